@@ -1,0 +1,180 @@
+"""What every method shares: the seed, threads, the time limit, the callback and Ctrl-C."""
+
+import itertools
+import math
+import os
+import secrets
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+from populace.errors import InputError, Interrupted, real_number, whole_number
+from populace.jit import compile_clock
+from populace.result import Progress, Stop
+
+T = TypeVar("T")
+R = TypeVar("R")
+Callback = Callable[[Progress], object]
+
+MAX_THREADS = 4096
+SLICE_SECONDS = 0.005  # how long a kernel runs between looks at the clock
+REPORT_SECONDS = 0.1  # how often the callback hears from a run that is not improving
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Budget:
+    """The resources of one call.
+
+    Kernels are resumable and do as much work as they are given. A method asks `slices` how much
+    that should be, spreads independent tasks with `map`, and tells `report` how it is going.
+    Once `spent`, it returns a valid answer as soon as it can.
+    """
+
+    def __init__(
+        self,
+        seed: int | None = 0,
+        threads: int | None = None,
+        time_limit: float | None = None,
+        callback: Callback | None = None,
+    ) -> None:
+        self.seed = secrets.randbits(53) if seed is None else whole_number("seed", seed, 0, 2**128)
+        self.threads = (
+            available_cores()
+            if threads is None
+            else whole_number("threads", threads, 1, MAX_THREADS)
+        )
+        self.time_limit = (
+            math.inf if time_limit is None else real_number("time_limit", time_limit, 0)
+        )
+        if callback is not None and not callable(callback):
+            raise InputError(f"callback must be a function, not {callback!r}")
+        self.stop: Stop | None = None
+        self._callback = callback
+        self._caller = threading.get_ident()
+        self._start = compile_clock.time_outside()
+        self._pool: ThreadPoolExecutor | None = None
+        self._mapping = False
+        self._ctrl_c = False
+        self._value: float | None = None
+        self._fraction = 0.0
+        self._heard: tuple[float, float | None] = (0.0, None)  # when, and of what value
+
+    @property
+    def seconds(self) -> float:
+        """Time since the call began, less any compilation."""
+        return compile_clock.time_outside() - self._start
+
+    def run(self, job: Callable[[], R]) -> R:
+        """Run the whole call. Ctrl-C lets it finish an answer, which the exception then carries."""
+        catching = (
+            threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
+        if catching:
+            signal.signal(signal.SIGINT, self._on_ctrl_c)
+        try:
+            result = job()
+        finally:
+            if catching:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+            if self._pool is not None:
+                self._pool.shutdown(wait=False)
+        if self._ctrl_c:
+            raise Interrupted(result)
+        return result
+
+    def _on_ctrl_c(self, *_: Any) -> None:
+        impatient = self._ctrl_c
+        self._ctrl_c, self.stop = True, "interrupted"
+        if impatient or compile_clock.running:  # an answer could be many seconds away
+            raise KeyboardInterrupt
+
+    def report(self, value: float | None = None, fraction: float | None = None) -> None:
+        """Note the best value so far, or how much of the work is done. Any thread may."""
+        if value is not None:
+            self._value = value
+        if fraction is not None:
+            self._fraction = fraction
+
+    def finish(self, value: float) -> None:
+        """Give the callback its last call, with the final value."""
+        stop = self.stop
+        self._call_back(Progress(self.seconds, value, 1.0))
+        self.stop = stop
+
+    def spent(self) -> bool:
+        """Whether to stop. On the caller's own thread, this is also where the callback runs."""
+        if self.stop is None:
+            now = self.seconds
+            if now >= self.time_limit:
+                self.stop = "time_limit"
+            elif self._callback is not None and threading.get_ident() == self._caller:
+                when, value = self._heard
+                if value != self._value or now - when >= REPORT_SECONDS:
+                    self._heard = now, self._value
+                    fraction = max(self._fraction, now / self.time_limit)
+                    self._call_back(Progress(now, self._value, fraction))
+        return self.stop is not None
+
+    def _call_back(self, progress: Progress) -> None:
+        try:
+            if self._callback is not None and self._callback(progress) is True:
+                self.stop = "interrupted"
+        except StopIteration:
+            self.stop = "interrupted"
+        except KeyboardInterrupt:
+            self._ctrl_c, self.stop = True, "interrupted"
+
+    def slices(self, work: int = 1) -> Iterator[int]:
+        """Amounts of work, starting from `work`, that each take a few milliseconds.
+
+        They depend on the clock, so a kernel must give the same answer however its work is cut.
+        """
+        while not self.spent():
+            before = self.seconds
+            yield work
+            now = self.seconds
+            wanted = min(SLICE_SECONDS, self.time_limit - now)
+            work = max(1, int(work * min(8, wanted / max(now - before, 1e-7))))
+
+    def map(self, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """`[task(item) for item in items]` on all threads. A map inside a map is sequential."""
+        helpers = min(self.threads, len(items)) - 1
+        if helpers < 1 or self._mapping:
+            return [task(item) for item in items]
+        results: list[Any] = [None] * len(items)
+        tickets = itertools.count()
+        failed = threading.Event()
+
+        def work() -> None:
+            try:
+                while (index := next(tickets)) < len(items) and not failed.is_set():
+                    results[index] = task(items[index])
+            except BaseException:
+                self.stop = "interrupted"  # so that the other tasks give up too
+                failed.set()
+                raise
+
+        # The pool lives for one call only: a pool inherited through fork would hang.
+        self._pool = self._pool or ThreadPoolExecutor(self.threads - 1)
+        self._mapping = True
+        try:
+            futures = [self._pool.submit(work) for _ in range(helpers)]
+            work()
+            while wait(futures, REPORT_SECONDS / 5).not_done:
+                self.spent()
+        except BaseException:
+            self.stop = "interrupted"
+            raise
+        finally:
+            self._mapping = False
+        for future in futures:
+            future.result()
+        return results

@@ -1,0 +1,1 @@
+"""The Adaptive Culture Heuristic (Fontanari 2010), for any problem."""

@@ -1,0 +1,38 @@
+"""Typed forms of Numba's extension points."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import extending
+from numba.core import cgutils
+
+from populace.jit.pipeline import KernelCompiler
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Like Numba's, whose stub counts the typing context among the caller's arguments."""
+    compiled: Callable[..., Any] = extending.intrinsic(definition)
+    return compiled
+
+
+def call_llvm(builder: Any, name: str, returns: Any, *args: Any) -> Any:
+    function_type = ir.FunctionType(returns, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), args)
+
+
+def method(stub: F) -> F:
+    """Make `stub(model, ...)` in a kernel call the method of that name on a named tuple.
+
+    The choice is made while compiling and the method is inlined, so one engine serves many
+    problems at the speed of an engine written for each.
+    """
+
+    def choose(model: Any, *_: Any) -> Any:
+        return getattr(model.instance_class, stub.__name__)
+
+    options = {"forceinline": True, "error_model": "numpy", "pipeline_class": KernelCompiler}
+    extending.overload(stub, jit_options=options, strict=False)(choose)
+    return stub

@@ -1,0 +1,221 @@
+"""SIMD vectors as values in kernels.
+
+    margins = load(array, offset, 32) + 1
+    store(array, offset, margins)
+    errors = count(margins < 0)
+
+Arithmetic keeps the element type, where Numba's scalars widen to 64 bits, and a scalar operand
+is cast to that type. The vectors are LLVM's own, so they compile for any processor, whatever
+the width of its registers. Offsets count elements of a C-contiguous array of any shape.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import extending
+from numba.core import cgutils, types
+from numba.core.datamodel import models
+from numba.core.typing.templates import AbstractTemplate, infer_global
+
+from populace.jit.extend import call_llvm, intrinsic
+
+_INDEX = ir.IntType(32)
+
+
+class Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Vector({dtype} x {count})")
+
+
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+extending.register_model(Vector)(_VectorModel)
+
+
+def _width(like: Any) -> int | None:
+    """A width is given as a constant, or as a vector or tuple of that length."""
+    if isinstance(like, types.IntegerLiteral):
+        return int(like.literal_value)
+    return like.count if isinstance(like, Vector | types.UniTuple) else None
+
+
+def _address(context: Any, builder: Any, sig: Any, args: Any, vector: Vector) -> Any:
+    array = context.make_array(sig.args[0])(context, builder, args[0])
+    if context.enable_boundscheck:
+        for lane in (0, vector.count - 1):
+            index = builder.add(args[1], args[1].type(lane))
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    address = builder.gep(array.data, [args[1]], inbounds=True)
+    return builder.bitcast(address, context.get_value_type(vector).as_pointer())
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:
+    if isinstance(given, Vector):
+        return value
+    blank = context.get_value_type(vector)(ir.Undefined)
+    element = context.cast(builder, value, given, vector.dtype)
+    first = builder.insert_element(blank, element, _INDEX(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_INDEX, vector.count)(None))
+
+
+def _common(*operands: Any) -> Vector | None:
+    """The one vector type among operands that are otherwise scalars."""
+    vectors = {o for o in operands if not isinstance(o, types.Number | types.Boolean)}
+    only = vectors.pop() if len(vectors) == 1 else None
+    return only if isinstance(only, Vector) else None
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any, width: Any) -> Any:
+    lanes = _width(width)
+    if lanes is None or array.layout != "C":
+        return None
+    vector = Vector(array.dtype, lanes)
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, sig, args, vector), align=1)
+
+    return vector(array, types.intp, width), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    if array.layout != "C" or array.dtype != vector.dtype:
+        return None
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, sig, args, vector), align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, vector), generate
+
+
+@intrinsic
+def splat(_: Any, value: Any, width: Any) -> Any:
+    """`value` in every lane."""
+    lanes = _width(width)
+    if lanes is None:
+        return None
+    vector = Vector(types.unliteral(value), lanes)
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return _as_vector(context, builder, args[0], value, vector)
+
+    return vector(value, width), generate
+
+
+@intrinsic
+def convert(_: Any, vector: Any, like: Any) -> Any:
+    """Cast the lanes to the element type of `like`: an array, a vector or a NumPy type."""
+    source, target = vector.dtype, like.dtype
+    result = Vector(target, vector.count)
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        if source == target:
+            return args[0]
+        signed = getattr(source, "signed", False)
+        if isinstance(source, types.Float):
+            wider = builder.fpext if target.bitwidth > source.bitwidth else builder.fptrunc
+            cast = wider if isinstance(target, types.Float) else builder.fptosi
+        elif isinstance(target, types.Float):
+            cast = builder.sitofp if signed else builder.uitofp
+        elif target.bitwidth < getattr(source, "bitwidth", 1):
+            cast = builder.trunc
+        else:
+            cast = builder.sext if signed else builder.zext
+        return cast(args[0], context.get_value_type(result))
+
+    return result(vector, like), generate
+
+
+@intrinsic
+def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
+    vector = _common(if_true, if_false)
+    if vector is None:
+        return None
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        options = [_as_vector(context, builder, args[i], sig.args[i], vector) for i in (1, 2)]
+        return builder.select(args[0], *options)
+
+    return vector(mask, if_true, if_false), generate
+
+
+def _mask_word(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
+
+
+@intrinsic
+def count(_: Any, mask: Any) -> Any:
+    """How many lanes are true."""
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.ctpop(_mask_word(builder, args[0]))
+
+    return types.int64(mask), generate
+
+
+def _define(function: Any, emit: Callable[..., Any], *, compares: bool = False) -> None:
+    """Let a Python operator take two vectors, or a vector and a scalar."""
+
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        def generic(self, args: Any, named: Any) -> Any:
+            vector = _common(*args)
+            if vector is None or len(args) != 2:
+                return None
+            return (Vector(types.boolean, vector.count) if compares else vector)(*args)
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        vector = _common(*sig.args)
+        assert vector is not None
+        a, b = (_as_vector(context, builder, args[i], sig.args[i], vector) for i in (0, 1))
+        return emit(builder, vector.dtype, a, b)
+
+    infer_global(function)(Template)
+    for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+        extending.lower_builtin(function, *operands)(generate)
+
+
+def _arithmetic(on_integers: str, on_floats: str = "") -> Callable[..., Any]:
+    def emit(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+        if isinstance(dtype, types.Float):
+            return getattr(builder, on_floats)(a, b, flags=["contract"])
+        return getattr(builder, on_integers)(a, b)
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
+        if isinstance(dtype, types.Float):
+            return builder.fcmp_ordered(symbol, a, b)
+        return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(symbol, a, b)
+
+    return emit
+
+
+def _extreme(symbol: str) -> Callable[..., Any]:
+    compare = _comparison(symbol)
+    return lambda builder, dtype, a, b: builder.select(compare(builder, dtype, a, b), a, b)
+
+
+for _name, _emit in {
+    "add": _arithmetic("add", "fadd"),
+    "sub": _arithmetic("sub", "fsub"),
+    "mul": _arithmetic("mul", "fmul"),
+    "xor": _arithmetic("xor"),
+    "and_": _arithmetic("and_"),
+}.items():
+    _define(getattr(operator, _name), _emit)
+    _define(getattr(operator, f"i{_name}".rstrip("_")), _emit)
+for _name, _symbol in {"lt": "<", "gt": ">", "ne": "!="}.items():
+    _define(getattr(operator, _name), _comparison(_symbol), compares=True)
+_define(min, _extreme("<"))
+_define(max, _extreme(">"))

@@ -1,0 +1,68 @@
+"""Random numbers for kernels: a counter, scrambled by the wyrand mixing function.
+
+A generator is an int64 array of one element, so a kernel can be stopped and resumed, and each
+task can own a stream whatever thread it runs on.
+"""
+
+import enum
+import hashlib
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.jit.bits import multiply, shift_right, wrapping_add
+from populace.jit.decorator import kernel
+
+STEP = 0x2D358DCCAA6C78A5
+_MIXER = 0x8BB84B93962EACC9 - 2**64
+
+
+class Purpose(enum.IntEnum):
+    """Keeps streams apart, so that equal seeds cannot hand a solver the planted answer."""
+
+    GENERATE = 0
+    SOLVE = 1
+
+
+def stream(seed: int, *path: int, purpose: Purpose = Purpose.SOLVE) -> Array:
+    """The generator of one task. `path` tells apart the tasks that share a seed."""
+    name = repr((int(purpose), seed, *map(int, path))).encode()
+    return np.frombuffer(hashlib.blake2b(name, digest_size=8).digest(), "<i8").astype(np.int64)
+
+
+def numpy_stream(seed: int, *path: int, purpose: Purpose = Purpose.SOLVE) -> np.random.Generator:
+    return np.random.default_rng(int(stream(seed, *path, purpose=purpose)[0]) % 2**64)
+
+
+@kernel(inline=True)
+def scramble(counter: int) -> int:
+    high, low = multiply(counter, counter ^ _MIXER)
+    word: int = high ^ low
+    return word
+
+
+@kernel(inline=True)
+def random_word(rng: Array) -> int:
+    rng[0] = wrapping_add(rng[0], STEP)
+    return scramble(rng[0])
+
+
+@kernel(inline=True)
+def below(rng: Array, limit: int) -> int:
+    """A uniform integer from 0 to `limit` - 1."""
+    number: int = multiply(random_word(rng), limit)[0]
+    return number
+
+
+@kernel(inline=True)
+def uniform(rng: Array) -> float:
+    """A uniform float from 0 up to, but not including, 1."""
+    number: float = shift_right(random_word(rng), 11) * 2.0**-53
+    return number
+
+
+@kernel(inner=True)
+def shuffle(rng: Array, items: Array) -> None:
+    for last in range(len(items) - 1, 0, -1):
+        other = below(rng, last + 1)
+        items[last], items[other] = items[other], items[last]

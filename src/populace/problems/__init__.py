@@ -1,0 +1,1 @@
+"""The problems that `solve` takes, one to a file."""

@@ -1,0 +1,51 @@
+"""Independent tasks that compete for the lowest cost."""
+
+import math
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from populace.budget import Budget
+
+R = TypeVar("R")
+
+
+class Race:
+    """Tracks the best cost of numbered tasks, and which of them still matter.
+
+    The first task *in order* to reach the goal wins, not the first in time. Earlier tasks
+    therefore run on, and the winner does not depend on the number of threads.
+    """
+
+    def __init__(
+        self, budget: Budget, tasks: int, goal: float, to_value: Callable[[float], float]
+    ) -> None:
+        self.goal = goal
+        self._budget = budget
+        self._to_value = to_value
+        self._tasks = tasks
+        self._last = tasks - 1
+        self._best = math.inf
+        self._fractions: dict[int, float] = {}
+        self._done = 0.0
+        self._lock = threading.Lock()
+
+    def matters(self, task: int) -> bool:
+        """Whether the task could still win. Task 0 always starts, so that there is an answer."""
+        return task == 0 or (task <= self._last and self._budget.stop is None)
+
+    def run(self, task: Callable[[int], R]) -> list[R]:
+        """The outcomes of the tasks that were started, up to the winner."""
+        outcomes = self._budget.map(
+            lambda index: task(index) if self.matters(index) else None, range(self._tasks)
+        )
+        return [outcome for outcome in outcomes[: self._last + 1] if outcome is not None]
+
+    def report(self, task: int, cost: float, fraction: float) -> None:
+        with self._lock:
+            if cost <= self.goal:
+                self._last = min(self._last, task)
+            self._best = min(self._best, cost)
+            self._done += fraction - self._fractions.get(task, 0.0)
+            self._fractions[task] = fraction
+            self._budget.report(self._to_value(self._best), self._done / self._tasks)

@@ -1,0 +1,1 @@
+"""`solve`: which method for which problem."""
