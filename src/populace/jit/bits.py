@@ -1,12 +1,13 @@
 """Single-instruction operations on 64-bit words. Words are int64, like every other integer."""
 
+import sys
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 
 from populace.jit.decorator import kernel
-from populace.jit.extend import call_llvm, intrinsic
+from populace.jit.extend import call_llvm, element_address, intrinsic
 
 _WORD = ir.IntType(64)
 _UNARY = types.int64(types.int64)
@@ -106,3 +107,22 @@ def nth_bit(word: int, rank: int) -> int:
     """The position of the set bit that has `rank` set bits below it."""
     position: int = lowest_bit(_skip_set_bits(word, rank))
     return position
+
+
+@intrinsic
+def load_word(_: Any, text: Any, at: Any) -> Any:
+    """Eight bytes as a word, the first one lowest."""
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        word = builder.load(element_address(context, builder, sig, args, 8, _WORD), align=1)
+        return word if sys.byteorder == "little" else builder.bswap(word)
+
+    return types.int64(text, types.int64), generate
+
+
+@intrinsic
+def bit_length(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.sub(_WORD(64), builder.ctlz(args[0], cgutils.false_bit))
+
+    return _UNARY, generate

@@ -23,6 +23,16 @@ def call_llvm(builder: Any, name: str, returns: Any, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), args)
 
 
+def element_address(context: Any, builder: Any, sig: Any, args: Any, count: int, as_: Any) -> Any:
+    """A pointer to `count` elements of the array args[0] from offset args[1], bounds-checked."""
+    array = context.make_array(sig.args[0])(context, builder, args[0])
+    if context.enable_boundscheck:
+        for step in (0, count - 1):
+            index = builder.add(args[1], args[1].type(step))
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [args[1]], inbounds=True), as_.as_pointer())
+
+
 def method(stub: F) -> F:
     """Make `stub(model, ...)` in a kernel call the method of that name on a named tuple.
 

@@ -15,11 +15,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.datamodel import models
 from numba.core.typing.templates import AbstractTemplate, infer_global
 
-from populace.jit.extend import call_llvm, intrinsic
+from populace.jit.extend import element_address, intrinsic
 
 _INDEX = ir.IntType(32)
 
@@ -47,13 +47,8 @@ def _width(like: Any) -> int | None:
 
 
 def _address(context: Any, builder: Any, sig: Any, args: Any, vector: Vector) -> Any:
-    array = context.make_array(sig.args[0])(context, builder, args[0])
-    if context.enable_boundscheck:
-        for lane in (0, vector.count - 1):
-            index = builder.add(args[1], args[1].type(lane))
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
-    address = builder.gep(array.data, [args[1]], inbounds=True)
-    return builder.bitcast(address, context.get_value_type(vector).as_pointer())
+    value_type = context.get_value_type(vector)
+    return element_address(context, builder, sig, args, vector.count, value_type)
 
 
 def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:

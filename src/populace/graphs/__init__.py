@@ -1,0 +1,1 @@
+"""Graphs: the type, and how other objects become one."""
