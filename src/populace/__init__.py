@@ -1,0 +1,63 @@
+"""Graph partitioning and discrete optimisation with population dynamics."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from populace import generate as generate
+    from populace import replicator as replicator
+    from populace.culture.settings import Culture as Culture
+    from populace.errors import InputError as InputError
+    from populace.errors import Interrupted as Interrupted
+    from populace.formats.read import read_graph as read_graph
+    from populace.formats.read import read_problem as read_problem
+    from populace.graphs.convert import as_graph as as_graph
+    from populace.graphs.graph import Graph as Graph
+    from populace.partitioning.partition import partition as partition
+    from populace.partitioning.result import Evaluation as Evaluation
+    from populace.partitioning.result import Partition as Partition
+    from populace.partitioning.result import evaluate as evaluate
+    from populace.problems.perceptron import Perceptron as Perceptron
+    from populace.replicator.settings import Replicator as Replicator
+    from populace.result import Progress as Progress
+    from populace.result import Solution as Solution
+    from populace.solving.solve import solve as solve
+
+__version__ = "0.1.0"
+
+# Names load on first use: importing Numba takes longer than `populace --help` may.
+_HOMES = {
+    "Culture": "culture.settings",
+    "Evaluation": "partitioning.result",
+    "Graph": "graphs.graph",
+    "InputError": "errors",
+    "Interrupted": "errors",
+    "Partition": "partitioning.result",
+    "Perceptron": "problems.perceptron",
+    "Progress": "result",
+    "Replicator": "replicator.settings",
+    "Solution": "result",
+    "as_graph": "graphs.convert",
+    "evaluate": "partitioning.result",
+    "partition": "partitioning.partition",
+    "read_graph": "formats.read",
+    "read_problem": "formats.read",
+    "solve": "solving.solve",
+}
+_MODULES = ("generate", "replicator")
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return import_module(f"populace.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'populace' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"populace.{_HOMES[name]}"), name)
+        return globals()[name]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from populace.errors import InputError, Interrupted, real_number, whole_number
 from populace.jit import compile_clock
+from populace.jit.random import MAX_SEED
 from populace.result import Progress, Stop
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class Budget:
         time_limit: float | None = None,
         callback: Callback | None = None,
     ) -> None:
-        self.seed = secrets.randbits(53) if seed is None else whole_number("seed", seed, 0, 2**128)
+        self.seed = secrets.randbits(53) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
         self.threads = (
             available_cores()
             if threads is None

@@ -126,3 +126,13 @@ def bit_length(_: Any, word: Any) -> Any:
         return builder.sub(_WORD(64), builder.ctlz(args[0], cgutils.false_bit))
 
     return _UNARY, generate
+
+
+@intrinsic
+def float_bits(_: Any, number: Any) -> Any:
+    """The bits of a float32, which rise with the number as long as it is not negative."""
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(32)), _WORD)
+
+    return types.int64(types.float32), generate

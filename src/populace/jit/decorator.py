@@ -57,8 +57,9 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
             return super()._compile_for_args(*args, **named)
 
     def get_call_template(self, args: Any, named: Any) -> Any:
-        # Otherwise each constant that a caller passes compiles the callee again.
-        return super().get_call_template([types.unliteral(arg) for arg in args], named)
+        # Otherwise each constant and each width of integer compiles the callee again.
+        plain = [types.int64 if isinstance(a, types.Integer) else types.unliteral(a) for a in args]
+        return super().get_call_template(plain, named)
 
 
 class _InnerKernel(_Kernel):

@@ -10,9 +10,11 @@ import hashlib
 import numpy as np
 
 from populace.arrays import Array
+from populace.errors import whole_number
 from populace.jit.bits import multiply, shift_right, wrapping_add
 from populace.jit.decorator import kernel
 
+MAX_SEED = 2**128
 STEP = 0x2D358DCCAA6C78A5
 _MIXER = 0x8BB84B93962EACC9 - 2**64
 
@@ -32,6 +34,13 @@ def stream(seed: int, *path: int, purpose: Purpose = Purpose.SOLVE) -> Array:
 
 def numpy_stream(seed: int, *path: int, purpose: Purpose = Purpose.SOLVE) -> np.random.Generator:
     return np.random.default_rng(int(stream(seed, *path, purpose=purpose)[0]) % 2**64)
+
+
+def generator_for(seed: int | None) -> np.random.Generator:
+    """What a maker of random instances draws from."""
+    if seed is None:
+        return np.random.default_rng()
+    return numpy_stream(whole_number("seed", seed, 0, MAX_SEED), purpose=Purpose.GENERATE)
 
 
 @kernel(inline=True)

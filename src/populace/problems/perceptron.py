@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from populace.arrays import Array, aligned_zeros, numeric, round_up
 from populace.errors import InputError, whole_number
 from populace.jit.lanes import convert, count, load, store
-from populace.jit.random import Purpose, numpy_stream
+from populace.jit.random import generator_for
 from populace.problems.base import Problem
 
 LANES = 32
@@ -141,9 +141,7 @@ def _check_size(F: int, M: int) -> None:
 
 def _generator(F: int, M: int, seed: int | None) -> np.random.Generator:
     _check_size(whole_number("F", F, 1), whole_number("M", M, 0))
-    if seed is None:
-        return np.random.default_rng()
-    return numpy_stream(whole_number("seed", seed, 0, 2**128), purpose=Purpose.GENERATE)
+    return generator_for(seed)
 
 
 def _draw(rng: np.random.Generator, shape: int | tuple[int, int]) -> Array:

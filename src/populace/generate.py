@@ -1,0 +1,54 @@
+"""Graphs to try things on."""
+
+import math
+
+import numpy as np
+
+from populace.arrays import MAX_INDEX, Array
+from populace.errors import InputError, whole_number
+from populace.graphs.convert import as_graph
+from populace.graphs.graph import Graph
+from populace.jit.random import generator_for
+
+
+def grid(*sides: int, shuffle: bool = False, seed: int | None = 0) -> Graph:
+    """A grid with these side lengths, numbered row by row or, with `shuffle`, at random."""
+    if not 1 <= len(sides) <= 6:
+        raise InputError(f"a grid has 1 to 6 side lengths, not {len(sides)}")
+    sides = tuple(whole_number("a side length", side, 1) for side in sides)
+    n = _checked_size(math.prod(sides), 2 * len(sides))
+    vertices = np.arange(n, dtype=np.int32).reshape(sides)
+    lower = [np.delete(vertices, -1, axis).ravel() for axis in range(len(sides))]
+    upper = [np.delete(vertices, 0, axis).ravel() for axis in range(len(sides))]
+    return _graph(n, np.concatenate(lower), np.concatenate(upper), shuffle, generator_for(seed))
+
+
+def mesh(n: int, dimensions: int = 2, *, shuffle: bool = False, seed: int | None = 0) -> Graph:
+    """The Delaunay triangulation of `n` random points in a square or a cube.
+
+    Vertices are numbered along strips, as a mesh generator might, or with `shuffle` at random.
+    """
+    from scipy.spatial import Delaunay
+
+    dimensions = whole_number("dimensions", dimensions, 2, 3)
+    n = _checked_size(whole_number("the number of vertices", n, dimensions + 2), 2 ** (dimensions + 1))
+    rng = generator_for(seed)
+    points = rng.random((n, dimensions))
+    strips = np.floor(points[:, 1:] * n ** (1 / dimensions))
+    starts, neighbours = Delaunay(points[np.lexsort([points[:, 0], *strips.T])]).vertex_neighbor_vertices
+    return _graph(n, np.arange(n, dtype=np.int32).repeat(np.diff(starts)), neighbours, shuffle, rng)
+
+
+def _checked_size(n: int, degree: int) -> int:
+    if n * degree > MAX_INDEX:
+        raise InputError(f"{n:,} vertices would exceed the limit of {MAX_INDEX // 2:,} edges")
+    return n
+
+
+def _graph(n: int, ends: Array, others: Array, shuffle: bool, rng: np.random.Generator) -> Graph:
+    from scipy.sparse import coo_array
+
+    if shuffle:
+        number = rng.permutation(n).astype(np.int32)
+        ends, others = number[ends], number[others]
+    return as_graph(coo_array((np.ones(len(ends), bool), (ends, others)), (n, n)))

@@ -1,0 +1,1 @@
+"""Splitting a graph into balanced parts with a small cut."""

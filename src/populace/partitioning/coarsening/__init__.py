@@ -1,0 +1,1 @@
+"""Shrinking a graph by merging clusters of vertices."""

@@ -1,0 +1,50 @@
+"""A graph, and ever smaller versions of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.partitioning.coarsening.clustering import Clusters, Limits, find_clusters
+from populace.partitioning.coarsening.contraction import contract
+from populace.partitioning.coarsening.locality import independent_blocks
+from populace.partitioning.csr import Csr, even_spans
+
+_MAX_GROWTH = 6  # a cluster may weigh this many average vertices
+_STALLED = 0.9
+NO_LABELS = np.empty(0, np.int32)
+
+
+class Level(NamedTuple):
+    graph: Csr
+    coarse_vertex: Array  # what each of its vertices becomes on the next level
+
+
+def coarsen(graph: Csr, total: int, until: int, budget: Budget) -> tuple[list[Level], Csr]:
+    """Shrink to at most about `until` vertices. Returns the finer levels and the coarsest graph."""
+    levels = []
+    while graph.n > until:
+        growth = min(_MAX_GROWTH, 3 * graph.n / until)
+        limits = Limits(int(min(growth * total / graph.n, total)), 0, NO_LABELS)
+        clusters, heads = _cluster(graph, limits, budget)
+        if len(heads) > _STALLED * graph.n:
+            break
+        levels.append(Level(graph, clusters.of))
+        graph = contract(graph, clusters, heads, budget)
+    return levels, graph
+
+
+def _cluster(graph: Csr, limits: Limits, budget: Budget) -> tuple[Clusters, Array]:
+    clusters = Clusters(np.empty(graph.n, np.int32), np.empty(graph.n, np.int32))
+    blocks = even_spans(graph.n, independent_blocks(graph))
+    heads = budget.map(lambda block: find_clusters(graph, limits, *block, clusters), blocks)
+    if len(blocks) == 1:
+        return clusters, heads[0]
+    offsets = np.cumsum([0, *map(len, heads)]).tolist()
+
+    def renumber(index: int) -> None:
+        clusters.of[slice(*blocks[index])] += offsets[index]
+
+    budget.map(renumber, range(1, len(blocks)))
+    return clusters, np.concatenate(heads)

@@ -1,0 +1,104 @@
+"""Whether neighbours have nearby numbers, and a renumbering for when they do not.
+
+A large graph in a poor order misses the cache on every edge of every level, and cannot be cut
+into ranges for threads to cluster. Renumbering it breadth-first pays for itself.
+"""
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.jit.bits import prefetch
+from populace.partitioning.csr import Csr, arcs_of, degree_of, spans
+
+_MIN_BLOCK = 2**15
+_MAX_BLOCKS = 32
+_MAX_CROSSING = 0.04  # the share of edges that clustering may ignore for running between blocks
+_SAMPLE = np.sort(np.arange(512) * 0.6180339887 % 1)  # evenly spread, but in step with no grid
+_RENUMBER_FROM = 2**19  # vertices; smaller graphs stay in cache
+_FAR = 2**17
+_AHEAD = 16  # vertices between asking for memory and using it
+
+
+def _sampled_edges(graph: Csr) -> tuple[Array, Array]:
+    arcs = (_SAMPLE * len(graph.neighbours)).astype(np.int32)
+    return np.searchsorted(graph.starts, arcs, "right") - 1, graph.neighbours[arcs].astype(np.int64)
+
+
+def independent_blocks(graph: Csr) -> int:
+    """How many ranges of vertices can be clustered apart. Threads have no say in it."""
+    blocks = 1
+    if graph.n >= 2 * _MIN_BLOCK and len(graph.neighbours):
+        ends, others = _sampled_edges(graph)
+        while 2 * blocks <= min(_MAX_BLOCKS, graph.n // _MIN_BLOCK):
+            crossing = ends * 2 * blocks // graph.n != others * 2 * blocks // graph.n
+            if crossing.mean() > _MAX_CROSSING:
+                break
+            blocks *= 2
+    return blocks
+
+
+def is_scattered(graph: Csr) -> bool:
+    if graph.n < _RENUMBER_FROM or not len(graph.neighbours):
+        return False
+    ends, others = _sampled_edges(graph)
+    return bool(np.median(np.abs(ends - others)) > min(_FAR, graph.n / 8))
+
+
+def renumbered(graph: Csr, budget: Budget) -> tuple[Csr, Array]:
+    """The same graph in breadth-first order, and each old vertex's new number."""
+    order, number = np.empty(graph.n + 1, np.int32), np.empty(graph.n, np.int32)
+    new = Csr(
+        np.empty_like(graph.starts),
+        np.empty_like(graph.neighbours),
+        np.empty_like(graph.edge_weights) if graph.weight_mask else graph.edge_weights,
+        graph.weight_mask,
+        np.empty_like(graph.vertex_weights),
+    )
+    _search(graph, order, np.zeros(graph.n // 64 + 1, np.int64), new)
+    pieces = spans(graph.n, graph.size, budget.threads)
+    budget.map(lambda span: _invert(graph, order, *span, number, new), pieces)
+    budget.map(lambda span: _relabel(number, *span, new), pieces)
+    return new, number
+
+
+@kernel
+def _search(graph: Csr, order: Array, seen: Array, new: Csr) -> None:
+    """Visit breadth-first, copying each row on the way, while it is in cache."""
+    found = root = size = new.starts[0] = 0
+    for position in range(len(graph.vertex_weights)):
+        if position == found:
+            while seen[root >> 6] >> (root & 63) & 1:
+                root += 1
+            seen[root >> 6] |= 1 << (root & 63)
+            order[found] = root
+            found += 1
+        prefetch(graph.starts, order[min(position + 2 * _AHEAD, found - 1)])
+        soon = order[min(position + _AHEAD, found - 1)]
+        prefetch(graph.neighbours, graph.starts[soon])
+        prefetch(graph.neighbours, graph.starts[soon + 1] - 1)
+        for arc in arcs_of(graph, order[position]):
+            u = order[found] = new.neighbours[size] = graph.neighbours[arc]
+            word = seen[u >> 6]
+            seen[u >> 6] = word | 1 << (u & 63)
+            found += ~word >> (u & 63) & 1
+            size += 1
+        new.starts[position + 1] = size
+
+
+@kernel
+def _invert(graph: Csr, order: Array, first: int, end: int, number: Array, new: Csr) -> None:
+    for position in range(first, end):
+        v = order[position]
+        number[v], new.vertex_weights[position] = position, graph.vertex_weights[v]
+        if graph.weight_mask:
+            for step in range(degree_of(new, position)):
+                weight = graph.edge_weights[graph.starts[v] + step]
+                new.edge_weights[new.starts[position] + step] = weight
+
+
+@kernel
+def _relabel(number: Array, first: int, end: int, new: Csr) -> None:
+    for arc in range(new.starts[first], new.starts[end]):
+        new.neighbours[arc] = number[new.neighbours[arc]]

@@ -1,0 +1,146 @@
+"""The working form of a graph: adjacency arrays with positive integer weights of one type."""
+
+import math
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array, exact_sum
+from populace.errors import InputError
+from populace.graphs.graph import Graph
+from populace.jit import kernel
+
+# Totals up to which weights, and the gains made from them, fit in 32 and in 64 bits.
+_NARROW_TOTAL = 2**30
+_WIDE_TOTAL = 2**61
+_ARCS_PER_SPAN = 2**17  # less is not worth handing to a thread
+
+
+class Csr(NamedTuple):
+    starts: Array
+    neighbours: Array
+    edge_weights: Array
+    weight_mask: int  # -1, or 0 if every edge has the single weight stored
+    vertex_weights: Array
+
+    @property
+    def n(self) -> int:
+        return len(self.vertex_weights)
+
+    @property
+    def size(self) -> int:
+        """About how much work a pass over the graph is."""
+        return len(self.neighbours) + 4 * len(self.vertex_weights)
+
+    def to_scipy(self) -> Any:
+        from scipy.sparse import csr_array
+
+        weights = np.broadcast_to(self.edge_weights, self.neighbours.shape).astype(float)
+        return csr_array((weights, self.neighbours, self.starts), (self.n, self.n), copy=True)
+
+
+@kernel(inline=True)
+def arcs_of(graph: Csr, v: int) -> range:
+    return range(graph.starts[v], graph.starts[v + 1])
+
+
+@kernel(inline=True)
+def degree_of(graph: Csr, v: int) -> int:
+    return int(graph.starts[v + 1] - graph.starts[v])
+
+
+@kernel(inline=True)
+def weight_of(graph: Csr, arc: int) -> int:
+    weight: int = graph.edge_weights[arc & graph.weight_mask]
+    return weight
+
+
+def scaled(weights: Array) -> Array:
+    """Integers in proportion to `weights`, rounded up, with as large a total as is safe."""
+    exponent = math.frexp(float(weights.sum(dtype=float)))[1]
+    integers = np.ceil(np.ldexp(weights, _WIDE_TOTAL.bit_length() - 2 - exponent)).astype(np.int64)
+    return np.maximum(integers, weights > 0)
+
+
+def working_graph(graph: Graph, vertex_weights: Array | None) -> Csr:
+    """`vertex_weights` are integers. Edges that weigh nothing cost nothing to cut, and go."""
+    starts, neighbours, weights = graph._starts, graph._neighbours, graph._edge_weights
+    total: float = len(neighbours)
+    if weights is not None:
+        lightest = weights.min(initial=1)
+        if lightest < 0:
+            raise InputError(
+                f"edge weights must not be negative, but include {lightest}; to partition a "
+                'matrix such as a Laplacian, use weights="pattern" or weights="abs"'
+            )
+        if lightest == 0:
+            starts = np.append(0, np.cumsum(weights > 0)).astype(np.int32)[starts]
+            neighbours, weights = neighbours[weights > 0], weights[weights > 0]
+        total = exact_sum(weights)
+        if weights.dtype.kind == "f" or total >= _WIDE_TOTAL:
+            weights, total = scaled(weights), _WIDE_TOTAL
+    total = max(total, graph.n_vertices if vertex_weights is None else int(vertex_weights.sum()))
+    dtype = np.int32 if total < _NARROW_TOTAL else np.int64
+    return Csr(
+        starts,
+        neighbours,
+        np.ones(1, dtype) if weights is None else weights.astype(dtype, copy=False),
+        0 if weights is None else -1,
+        np.ones(graph.n_vertices, dtype) if vertex_weights is None else vertex_weights.astype(dtype),
+    )
+
+
+@kernel
+def is_irregular(graph: Csr) -> bool:
+    """Whether degrees vary as they do in a network with hubs, rather than in a mesh."""
+    n, squares = len(graph.vertex_weights), 0
+    for v in range(n):
+        squares += degree_of(graph, v) ** 2
+    return float(squares) * n > 1.5 * float(len(graph.neighbours)) ** 2
+
+
+def spans(count: int, work: int, threads: int, per_thread: int = 4) -> list[tuple[int, int]]:
+    """Cut range(count) into pieces for `threads` threads to share."""
+    pieces = 1 if threads == 1 else min(per_thread * threads, work // _ARCS_PER_SPAN, count)
+    return even_spans(count, max(1, pieces))
+
+
+def even_spans(count: int, pieces: int) -> list[tuple[int, int]]:
+    if pieces == 1:
+        return [(0, count)]
+    return list(pairwise(count * piece // pieces for piece in range(pieces + 1)))
+
+
+@kernel(allocates=True)
+def group_by(labels: Array, n_labels: int) -> tuple[Array, Array]:
+    """The positions with label i are members[starts[i] : starts[i + 1]], in order."""
+    starts, members = np.zeros(n_labels + 2, np.int32), np.empty(len(labels), np.int32)
+    for label in labels:
+        starts[label + 2] += 1
+    for label in range(2, n_labels + 2):
+        starts[label] += starts[label - 1]
+    for position in range(len(labels)):
+        members[starts[labels[position] + 1]] = position
+        starts[labels[position] + 1] += 1
+    return starts[: n_labels + 1], members
+
+
+@kernel(allocates=True)
+def subgraph(graph: Csr, vertices: Array, labels: Array, local: Array) -> Csr:
+    """The graph on `vertices`, which are all that have their label. `local` is scratch space."""
+    arcs = 0
+    for index, v in enumerate(vertices):
+        local[v] = index
+        arcs += degree_of(graph, v)
+    starts, neighbours = np.empty(len(vertices) + 1, np.int32), np.empty(arcs + 1, np.int32)
+    edge_weights = np.empty(arcs + 1, graph.edge_weights.dtype)
+    vertex_weights = np.empty(len(vertices), graph.vertex_weights.dtype)
+    size = starts[0] = 0
+    for index, v in enumerate(vertices):
+        for arc in arcs_of(graph, v):
+            u = graph.neighbours[arc]
+            neighbours[size], edge_weights[size] = local[u], weight_of(graph, arc)
+            size += labels[u] == labels[v]
+        starts[index + 1], vertex_weights[index] = size, graph.vertex_weights[v]
+    return Csr(starts, neighbours[:size], edge_weights[:size], int(np.int64(-1)), vertex_weights)

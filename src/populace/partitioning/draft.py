@@ -1,0 +1,50 @@
+"""A partition on its way from the coarsest graph to the finest."""
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.partitioning.csr import Csr, spans
+from populace.partitioning.refinement.state import BOUNDARY, State, add_weights, survey
+
+
+class Draft:
+    """Part p stands for `shares[p]` final parts, numbered from p. The others do not exist yet."""
+
+    cut: int  # it and the state's gains hold from `survey` until the next split or projection
+
+    def __init__(self, graph: Csr, parts: Array, shares: Array, irregular: bool = False) -> None:
+        self.graph, self.shares, self.irregular = graph, shares, irregular
+        self.n_parts = int(np.count_nonzero(shares))
+        weights, caps = np.zeros(len(shares), np.int64), np.zeros(len(shares), np.int64)
+        add_weights(graph.vertex_weights, parts, weights)
+        gains, marks = np.empty_like(graph.vertex_weights), np.ones(graph.n, np.uint8)
+        self.state = State(parts, weights, caps, gains, marks)
+
+    @property
+    def complete(self) -> bool:
+        return self.n_parts == len(self.shares)
+
+    def forget_boundary(self) -> None:
+        self.state.marks.fill(BOUNDARY)
+
+    def survey(self, budget: Budget) -> None:
+        pieces = spans(self.graph.n, self.graph.size // 4, budget.threads)
+        self.cut = sum(budget.map(lambda span: survey(self.graph, self.state, *span), pieces)) // 2
+
+    def project(self, finer: Csr, coarse_vertex: Array, budget: Budget) -> None:
+        """Hand each vertex of a finer graph the part of the vertex that it was merged into."""
+        old, n = self.state, finer.n
+        gains, marks = np.empty_like(finer.vertex_weights), np.empty(n, np.uint8)
+        new = State(np.empty(n, np.int32), old.weights, old.caps, gains, marks)
+        pieces = spans(n, n, budget.threads)
+        budget.map(lambda span: _project(old, coarse_vertex, *span, new), pieces)
+        self.graph, self.state = finer, new
+
+
+@kernel
+def _project(coarse: State, coarse_vertex: Array, first: int, end: int, fine: State) -> None:
+    for v in range(first, end):
+        fine.parts[v] = coarse.parts[coarse_vertex[v]]
+        fine.marks[v] = coarse.marks[coarse_vertex[v]]

@@ -1,0 +1,1 @@
+"""First partitions of small graphs."""

@@ -1,0 +1,95 @@
+"""Bisecting the parts that still stand for several final parts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.jit.random import scramble
+from populace.partitioning.csr import Csr, group_by, spans, subgraph
+from populace.partitioning.draft import Draft
+from populace.partitioning.initial.bisection import Tries, bisect
+from populace.partitioning.refinement.state import State, reassign
+
+_HURRIED = Tries(relaxed=0, grown=1)
+_WORK_PER_ARC = 10
+
+
+class Plan(NamedTuple):
+    rounds: int  # how many times over to bisect
+    tries: Tries
+    slack: float  # the share by which a side may exceed its due
+    salt: int
+
+
+def split_parts(draft: Draft, plan: Plan, budget: Budget) -> None:
+    """Part p, which stands for s final parts, becomes p and p + s // 2, and so on."""
+    graph, state, shares = draft.graph, draft.state, draft.shares
+    starts, members = group_by(state.parts, len(shares))
+    local = np.empty(graph.n, np.int32)
+
+    def split(span: tuple[int, int]) -> None:
+        now = plan._replace(tries=_HURRIED) if budget.spent() else plan
+        _split_all(graph, state, shares, chosen[slice(*span)], starts, members, local, now)
+
+    chosen = (shares > 1).nonzero()[0]
+    work = _WORK_PER_ARC * plan.rounds * graph.size
+    budget.map(split, spans(len(chosen), work, max(budget.threads, work >> 22)))
+    draft.n_parts = min(len(shares), draft.n_parts << plan.rounds)
+    draft.forget_boundary()
+
+
+@kernel(allocates=True)
+def _split_all(
+    graph: Csr,
+    state: State,
+    shares: Array,
+    chosen: Array,
+    starts: Array,
+    members: Array,
+    local: Array,
+    plan: Plan,
+) -> None:
+    for root in chosen:
+        # Part p holds members[bounds[p - root] : bounds[p - root + shares[p]]].
+        width = shares[root]
+        bounds = np.empty(width + 1, np.int64)
+        bounds[0], bounds[width] = starts[root], starts[root + 1]
+        for _ in range(plan.rounds):
+            offset = 0
+            while offset < width:
+                share = shares[root + offset]
+                if share > 1:
+                    vertices = members[bounds[offset] : bounds[offset + share]]
+                    stay = _split(graph, state, shares, root + offset, vertices, local, plan)
+                    bounds[offset + share // 2] = bounds[offset] + stay
+                offset += share
+
+
+@kernel(inline=True, allocates=True)
+def _split(
+    graph: Csr, state: State, shares: Array, part: int, vertices: Array, local: Array, plan: Plan
+) -> int:
+    """Returns how many of `vertices` stay in the part, and puts those first."""
+    share, total = shares[part], state.weights[part]
+    other = part + share // 2
+    shares[part], shares[other] = share // 2, share - share // 2
+    if len(vertices) < 2:
+        return len(vertices)
+    wanted = total * (shares[part] / share)
+    leeway = plan.slack * wanted + 0.5 * total / len(vertices)
+    rng, caps = np.empty(1, np.int64), np.empty(2, np.int64)
+    caps[0], caps[1] = min(wanted + leeway, 9e18), min(total - wanted + leeway, 9e18)
+    rng[0] = scramble(plan.salt ^ part << 32 ^ share)
+    sides = bisect(subgraph(graph, vertices, state.parts, local), wanted, caps, plan.tries, rng)
+    stay = 0
+    for index in range(len(vertices)):
+        v = vertices[index]
+        if sides[index]:
+            reassign(graph, state, v, other)
+        else:
+            vertices[stay], vertices[index] = v, vertices[stay]
+            stay += 1
+    return stay

@@ -1,0 +1,91 @@
+"""The public entry point of partitioning."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from populace.arrays import Array
+from populace.budget import Budget, Callback
+from populace.errors import InputError, one_of, real_number, whole_number
+from populace.graphs.convert import convert
+from populace.partitioning.balance import Balance, balance_for
+from populace.partitioning.coarsening.locality import is_scattered, renumbered
+from populace.partitioning.csr import Csr, is_irregular, working_graph
+from populace.partitioning.multilevel import Multilevel
+from populace.partitioning.presets import PRESETS, Preset
+from populace.partitioning.refinement.repair import finished, repaired
+from populace.partitioning.refinement.state import State
+from populace.partitioning.result import Partition, measure
+from populace.replicator.settings import Replicator
+
+METHODS = ("auto", "replicator", "spectral", "spectral-kl", "multilevel-spectral")
+
+
+def partition(
+    graph: Any,
+    k: int,
+    imbalance: float = 0.03,
+    *,
+    preset: str = "default",
+    method: str | Replicator = "auto",
+    weights: str = "values",
+    vertex_weights: ArrayLike | None = None,
+    seed: int | None = 0,
+    threads: int | None = None,
+    time_limit: float | None = None,
+    callback: Callback | None = None,
+) -> Partition:
+    """Split a graph into `k` parts, cutting as little edge weight as possible.
+
+    No part is empty, and none weighs more than floor((1 + imbalance) * ceil(total / k)); if that
+    cannot be met, `InputError` says why. `graph`, `weights` and `vertex_weights` are as for
+    `as_graph`. `method="auto"` is the multilevel partitioner, whose effort `preset` sets. The
+    others are there for comparison: "replicator" or a `Replicator`, "spectral", "spectral-kl"
+    and "multilevel-spectral". `seed`, `threads`, `time_limit`, `callback` and Ctrl-C work as in
+    `solve`; once time is up, only the work needed for a valid answer is done.
+    """
+    k, imbalance = whole_number("k", k, 1), real_number("imbalance", imbalance, 0)
+    preset = one_of("preset", preset, PRESETS)
+    if not isinstance(method, Replicator):
+        method = one_of("method", method, METHODS)
+    if method != "auto" and preset != "default":
+        raise InputError('a preset applies only to method="auto"')
+    budget = Budget(seed, threads, time_limit, callback)
+    graph = convert(graph, weights, vertex_weights, copy=False)
+    balance = balance_for(graph, k, imbalance)
+    working = working_graph(graph, balance.vertex_weights)
+
+    def job() -> Partition:
+        stats: dict[str, Any] = {}
+        if k == 1:
+            state = finished(working, np.zeros(working.n, np.int32), balance, budget).state
+        elif method == "auto":
+            state = _multilevel(working, balance, PRESETS[preset], budget)
+        else:
+            from populace.partitioning.published.methods import run_published
+
+            parts, stats = run_published(graph, working, balance, method, budget)
+            state = repaired(finished(working, parts, balance, budget), balance, budget).state
+        # Weightless edges count towards the volume, but the marks know nothing of them.
+        marks = state.marks if working.neighbours is graph._neighbours else None
+        known = state.weights if graph._vertex_weights is None else None
+        quality = measure(graph, state.parts, k, budget, marks, known)
+        budget.finish(quality.cut)
+        stop = budget.stop or ("optimal" if quality.cut == 0 else "converged")
+        return Partition(
+            **vars(quality), stop=stop, seconds=budget.seconds, seed=budget.seed, stats=stats
+        )
+
+    return budget.run(job)
+
+
+def _multilevel(graph: Csr, balance: Balance, preset: Preset, budget: Budget) -> State:
+    irregular = is_irregular(graph)
+    number: Array | None = None
+    if not irregular and is_scattered(graph):
+        graph, number = renumbered(graph, budget)
+    draft = repaired(Multilevel(graph, irregular, balance, preset, budget).run(), balance, budget)
+    if number is not None:
+        draft.project(graph, number, budget)
+    return draft.state

@@ -1,0 +1,44 @@
+"""Runs one of the published methods, by name or by its settings."""
+
+from typing import Any
+
+from populace.arrays import Array, exact_sum
+from populace.budget import Budget
+from populace.graphs.graph import Graph
+from populace.partitioning.balance import Balance
+from populace.partitioning.csr import Csr
+from populace.partitioning.published.recursion import Request, bisect_recursively
+from populace.partitioning.published.replicator import bisect_by_replicators
+from populace.partitioning.published.spectral import bisect_spectrally, bisect_with_refinement
+from populace.replicator.settings import Replicator
+
+
+def run_published(
+    graph: Graph, working: Csr, balance: Balance, method: str | Replicator, budget: Budget
+) -> tuple[Array, dict[str, Any]]:
+    settings = Replicator() if method == "replicator" else method
+    stats: dict[str, Any] = {}
+    if isinstance(settings, Replicator):  # whole components may make the first split for nothing
+        stats.update(starts=settings.starts, start_cuts=[0] * settings.starts)
+
+    def bisector(request: Request) -> Array:
+        if settings == "spectral":
+            return bisect_spectrally(request, budget)
+        if isinstance(settings, str):
+            multilevel = settings == "multilevel-spectral"
+            return bisect_with_refinement(request, budget, multilevel=multilevel)
+        sides, cuts = bisect_by_replicators(request, settings, budget)
+        if request.is_first:
+            unit = _edge_unit(graph, working)
+            stats.update(starts=len(cuts), start_cuts=[cut * unit for cut in cuts])
+        return sides
+
+    return bisect_recursively(working, balance, bisector, budget), stats
+
+
+def _edge_unit(graph: Graph, working: Csr) -> float:
+    """What one unit of the working graph's edge weights is in the user's."""
+    if graph._edge_weights is None:
+        return 1
+    stated, used = exact_sum(graph._edge_weights), exact_sum(working.edge_weights)
+    return 1 if stated == used else stated / used

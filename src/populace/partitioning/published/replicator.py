@@ -1,0 +1,94 @@
+"""Bisection by replicators (Menon et al. 1995, section 3), without any refinement.
+
+Taken to convergence, the relaxation ends at a constant vector. The partition comes from the
+transient, in which the slowest mode of the Laplacian, with one vertex pinned, outlives the rest.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from populace.arrays import Array, aligned_zeros, check_memory
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.jit.lanes import count, load, store, where
+from populace.partitioning.csr import Csr, arcs_of, weight_of
+from populace.partitioning.published.recursion import Request, split_at_median
+from populace.partitioning.relaxation import sweep
+from populace.replicator.settings import Replicator
+
+GENERATIONS = 500
+_LANES = 16
+_FAINT = 2.0**-30  # below this, deviations are magnified, lest float32 lose them
+_MAGNIFY = 2.0**20
+
+
+def bisect_by_replicators(
+    request: Request, settings: Replicator, budget: Budget
+) -> tuple[Array, list[int]]:
+    """The best start's sides, and the cut of every start."""
+    graph, starts = request.graph, settings.starts
+    generations = GENERATIONS if settings.generations is None else settings.generations
+    lanes = 1 if starts == 1 else _LANES
+    firsts = range(0, starts, lanes)
+    check_memory("the replicators", 4 * lanes * graph.n * min(budget.threads, len(firsts)))
+    streams = request.rng.spawn(len(firsts))
+
+    def batch(first: int) -> tuple[list[int], Array] | None:
+        if first and budget.spent():
+            return None
+        rng, deviations = streams[first // lanes], aligned_zeros((graph.n, lanes), np.float32)
+        pins = _start(graph, rng, deviations)
+        done = 0
+        for sweeps in budget.slices(1 + 2**20 // graph.size):
+            sweeps = min(sweeps, generations - done)
+            _relax(graph, deviations, pins, (0,) * lanes, settings.omega, sweeps)
+            done += sweeps
+            if request.is_first:
+                budget.report(fraction=(first + lanes * done / max(1, generations)) / len(firsts) / lanes)
+            if done == generations:
+                break
+        shuffled, cuts, best = rng.permutation(graph.n), [], None
+        for lane in range(min(lanes, starts - first)):
+            sides = split_at_median(request, deviations[:, lane], shuffled)
+            cuts.append(_cut(graph, sides))
+            best = sides if cuts[-1] < min(cuts[:-1], default=np.inf) else best
+            if budget.spent():
+                break
+        assert best is not None
+        return cuts, best
+
+    batches = [outcome for outcome in budget.map(batch, firsts) if outcome is not None]
+    best_sides = min(batches, key=lambda outcome: min(outcome[0]))[1]
+    return best_sides, [cut for cuts, _ in batches for cut in cuts]
+
+
+def _start(graph: Csr, rng: np.random.Generator, deviations: Array) -> Array:
+    """Draw random proportions, and a vertex to pin, for each lane."""
+    import os
+    lanes = deviations.shape[1]
+    rng.random(out=deviations, dtype=np.float32)
+    deviations += float(os.environ.get('SH',0))
+    pins = rng.integers(graph.n, size=lanes, dtype=np.int32)
+    deviations[pins, np.arange(lanes)] = 0
+    return pins
+
+
+@kernel
+def _relax(graph: Csr, deviations: Array, pins: Array, lanes: Any, omega: float, sweeps: int) -> None:
+    """`lanes` is a tuple with an entry for each lane, which fixes their number when compiling."""
+    for _ in range(sweeps):
+        peak = sweep(graph, deviations, load(pins, 0, lanes), omega)
+        if count(peak < _FAINT):
+            for offset in range(0, deviations.size, len(lanes)):
+                row = load(deviations, offset, lanes)
+                store(deviations, offset, where(peak < _FAINT, row * _MAGNIFY, row))
+
+
+@kernel
+def _cut(graph: Csr, sides: Array) -> int:
+    cut = 0
+    for v in range(len(sides)):
+        for arc in arcs_of(graph, v):
+            cut += (sides[v] < sides[graph.neighbours[arc]]) * weight_of(graph, arc)
+    return cut

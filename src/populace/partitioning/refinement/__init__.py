@@ -1,0 +1,1 @@
+"""Improving a partition, and restoring its balance."""

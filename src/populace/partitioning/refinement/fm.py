@@ -1,0 +1,106 @@
+"""FM refinement as a step of a preset, and how it is shared among threads."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.partitioning.csr import Csr, arcs_of, group_by
+from populace.partitioning.draft import Draft
+from populace.partitioning.refinement.k_way import Effort, refine_k_way
+from populace.partitioning.refinement.moves import FORBIDDEN, Rules
+from populace.partitioning.refinement.state import State, boundary_of, outside_and_inside
+from populace.partitioning.refinement.two_way import refine_two_way
+
+_GROUP_FROM = 8000  # boundary vertices
+_MAX_GROUPS = 32
+_SEEDS_PER_CALL = 2**15  # a few milliseconds of work
+
+
+@dataclass(frozen=True)
+class FM:
+    """Losses are in units of the level's mean edge weight."""
+
+    rounds: int = 4
+    min_progress: float = 0.002  # a round that gains less of the cut than this is the last
+    patience: int = 10
+    seed_loss: float = 1.0
+    depth: float = 2.0
+    two_way_patience: int = 50
+
+    def __call__(self, draft: Draft, budget: Budget) -> None:
+        if len(draft.shares) == 2:
+            patience = max(self.two_way_patience, math.isqrt(draft.graph.n) // 4)
+            draft.cut -= refine_two_way(draft.graph, draft.state, self.rounds, patience)
+        else:
+            draft.cut -= self.search(draft, FORBIDDEN, budget)
+
+    def search(self, draft: Draft, toll: float, budget: Budget) -> int:
+        """Run the localised searches. Returns their gain, net of tolls."""
+        graph, state = draft.graph, draft.state
+        unit, boundary = _mean_edge_weight(graph), boundary_of(state)
+
+        losses = int(self.seed_loss * unit), int(min(self.depth * unit, FORBIDDEN / 2))
+        gain_per_seed = self.min_progress * draft.cut / max(1, len(boundary))
+
+        def refine(seeds: Array, limits: Array) -> int:
+            gain = 0
+            for first in range(0, len(seeds), _SEEDS_PER_CALL):
+                if first and budget.spent():
+                    break
+                share = seeds[first : first + _SEEDS_PER_CALL]
+                effort = Effort(self.rounds, int(gain_per_seed * len(share)), self.patience, *losses)
+                gain += refine_k_way(graph, state, Rules(limits, toll), share, effort)
+            return gain
+
+        n_groups = min(_MAX_GROUPS, 1 << max(0, draft.n_parts.bit_length() - 3) // 2)
+        if len(boundary) < _GROUP_FROM or n_groups < 2 or draft.irregular:
+            return refine(boundary, state.caps)
+
+        # Parts with near numbers lie together. Moves inside one group of them do not change the
+        # gains inside another, so groups run at once, and the seams between them afterwards.
+        groups = (np.arange(len(state.caps)) * n_groups // len(state.caps)).astype(np.int32)
+        starts, members = group_by(groups.take(state.parts.take(boundary)), n_groups)
+
+        def refine_group(group: int) -> tuple[int, Array]:
+            limits = np.where(groups == group, state.caps, -1)
+            own = boundary.take(members[starts[group] : starts[group + 1]])
+            inner = _seams_last(graph, state.parts, limits, own)
+            return refine(own[:inner], limits), own[inner:]
+
+        gains, seams = zip(*budget.map(refine_group, range(n_groups)), strict=True)
+        budget.map(lambda seam: _reset_gains(graph, state, seam), seams)
+        return int(sum(gains)) + refine(np.concatenate(seams), state.caps)
+
+
+@kernel
+def _mean_edge_weight(graph: Csr) -> float:
+    total = count = 0
+    for arc in range(0, len(graph.edge_weights), 1 + len(graph.edge_weights) // 509):
+        total, count = total + graph.edge_weights[arc], count + 1
+    return total / max(1, count)
+
+
+@kernel(allocates=True)
+def _seams_last(graph: Csr, parts: Array, limits: Array, vertices: Array) -> int:
+    """Move the vertices that touch another group to the end. Returns how many others there are."""
+    seams, inner = np.empty(len(vertices), vertices.dtype), 0
+    for index, v in enumerate(vertices):
+        lowest = 0
+        for arc in arcs_of(graph, v):
+            lowest |= limits[parts[graph.neighbours[arc]]]
+        vertices[inner] = seams[index - inner] = v
+        inner += lowest >= 0
+    for index in range(inner, len(vertices)):
+        vertices[index] = seams[index - inner]
+    return inner
+
+
+@kernel
+def _reset_gains(graph: Csr, state: State, vertices: Array) -> None:
+    for v in vertices:
+        outside, inside = outside_and_inside(graph, state.parts, v)
+        state.gains[v] = outside - inside

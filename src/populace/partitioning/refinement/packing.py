@@ -1,0 +1,164 @@
+"""Bin packing, for vertex weights so awkward that moving single vertices cannot balance them."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.errors import InputError
+from populace.partitioning.balance import Balance
+from populace.partitioning.csr import group_by
+from populace.partitioning.refinement.state import add_weights
+
+_SEARCH_NODES = 200_000
+_SEARCH_UP_TO = 60  # vertices
+_EXCHANGE_WORK = 2**23  # subsets that may be tried without any progress
+_EXCHANGE_SIZES = (6, 12, 20, 32)
+
+
+def pack(weights: Array, parts: Array, balance: Balance, rng: np.random.Generator) -> Array:
+    """An assignment within the cap that is close to `parts` if possible. Raises if none is found."""
+    weights, k, cap = weights.astype(np.int64), balance.k, balance.cap
+    verdict = _counting_proof(weights, k, cap)
+    if not verdict:
+        for start in _starts(weights, parts, k, cap):
+            if _exchange_until_fit(weights, start, k, cap, rng):
+                return start
+            if len(weights) <= _SEARCH_UP_TO and start is parts:
+                found, verdict = _search(weights.tolist(), parts.tolist(), k, cap)
+                if found is not None:
+                    return np.array(found, np.int32)
+                if verdict:
+                    break
+    raise InputError(
+        f"no assignment found that packs the vertex weights into {k} parts of cap "
+        f"{balance.stated_cap}: {verdict or 'one may exist, but the search gave up'}; "
+        "raise the imbalance"
+    )
+
+
+def _counting_proof(weights: Array, k: int, cap: int) -> str:
+    """Of the j * k + 1 heaviest vertices, j + 1 must share a part."""
+    totals = np.append(0, np.cumsum(np.sort(weights)[::-1]))
+    j = np.arange(1, (len(weights) - 1) // k + 1)
+    for count in j[totals[j * k + 1] - totals[j * k - j] > cap][:1]:
+        return (
+            f"none exists, since {count + 1} of the {count * k + 1} heaviest vertices must share "
+            "a part, and would exceed it"
+        )
+    divisor = int(np.gcd.reduce(weights))
+    if divisor and k * (cap - cap % divisor) < totals[-1]:
+        return "none exists, since the weights have a common factor that the cap lacks"
+    return ""
+
+
+def _starts(weights: Array, parts: Array, k: int, cap: int) -> Iterator[Array]:
+    yield parts
+    heaviest_first = np.argsort(-weights, kind="stable").tolist()
+    yield _fill(weights.tolist(), heaviest_first, parts.tolist(), k, cap)
+    yield _fill(weights.tolist(), heaviest_first, parts.tolist(), k, 0)
+
+
+def _fill(weights: list[int], order: list[int], parts: list[int], k: int, keep_below: int) -> Array:
+    """Each vertex in turn stays if its part has room, and otherwise goes to the lightest."""
+    loads = [0] * k
+    lightest = [(0, part) for part in range(k)]
+    for v in order:
+        if loads[parts[v]] + weights[v] > keep_below:
+            while lightest[0][0] != loads[part := lightest[0][1]]:
+                heapq.heapreplace(lightest, (loads[part], part))
+            parts[v] = part
+        loads[parts[v]] += weights[v]
+    return np.array(parts, np.int32)
+
+
+def _exchange_until_fit(
+    weights: Array, parts: Array, k: int, cap: int, rng: np.random.Generator
+) -> bool:
+    """Exchange small sets of vertices between a part that is too heavy and one that is not."""
+    loads = np.zeros(k, np.int64)
+    add_weights(weights, parts, loads)
+    starts, members = group_by(parts, k)
+    held = np.split(members, starts[1:-1])
+    wasted = failures = 0
+    while wasted < _EXCHANGE_WORK:
+        over = np.flatnonzero(loads > cap)
+        if not len(over):
+            return True
+        heavy = rng.choice(over)
+        # Trading with a full part gains nothing now, but changes what there is to trade.
+        light = rng.choice(np.flatnonzero(loads <= cap - (failures % 2 == 0)))
+        size = _EXCHANGE_SIZES[min(failures // 4, len(_EXCHANGE_SIZES) - 1)]
+        given = rng.permutation(held[heavy])[: max(size // 2, size - len(held[light]))]
+        taken = rng.permutation(held[light])[: size - len(given)]
+        offered = np.concatenate([given, taken])
+        signed = np.concatenate([weights[given], -weights[taken]])
+        excess, room = int(loads[heavy]) - cap, cap - int(loads[light])
+        chosen = _subset_near(signed, min(excess, room), max(excess, room), rng)
+        transfer = int(signed[chosen].sum())
+        parts[offered[chosen]] ^= heavy ^ light
+        both = np.concatenate([held[heavy], held[light]])
+        held[heavy], held[light] = both[parts[both] == heavy], both[parts[both] == light]
+        loads[heavy] -= transfer
+        loads[light] += transfer
+        if max(0, excess - transfer) + max(0, transfer - room) < excess:
+            failures, wasted = 0, wasted // 2
+        else:
+            failures, wasted = failures + 1, wasted + 2 ** (len(offered) // 2) + len(both) + 4000
+    return False
+
+
+def _subset_near(values: Array, low: int, high: int, rng: np.random.Generator) -> Array:
+    """A subset whose sum is in the range, or as near as any. It meets in the middle."""
+    half = len(values) // 2
+    left, right = _subset_sums(values[:half]), _subset_sums(values[half:])
+    order = np.argsort(right, kind="stable")
+    above = np.searchsorted(right[order], low - left)
+    partners = order[np.clip([above - 1, above], 0, len(right) - 1)]
+    totals = left + right[partners]
+    misses = np.maximum(np.maximum(low - totals, totals - high), 0)
+    side, first = np.nonzero(misses == misses.min())
+    subsets = first | partners[side, first] << half
+    moves = np.bitwise_count(subsets) + rng.random(len(subsets))
+    subset = subsets[np.argmin(np.where(subsets == 0, np.inf, moves))]
+    chosen: Array = subset >> np.arange(len(values)) & 1 == 1
+    return chosen
+
+
+def _subset_sums(values: Array) -> Array:
+    sums = np.zeros(1, np.int64)
+    for value in values:
+        sums = np.concatenate([sums, sums + value])
+    return sums
+
+
+def _search(weights: list[int], hints: list[int], k: int, cap: int) -> tuple[list[int] | None, str]:
+    """Depth-first search, heaviest vertex first. Returns a packing, or why there is none."""
+    order = sorted(range(len(weights)), key=lambda v: -weights[v])
+    parts, loads, lightest = list(hints), [0] * k, weights[order[-1]]
+    slack, dead_ends, nodes = k * cap - sum(weights), set(), _SEARCH_NODES
+
+    def place(depth: int) -> bool:
+        nonlocal nodes
+        if depth == len(order):
+            return True
+        nodes -= 1
+        state = (depth, *sorted(loads))
+        wasted = sum(cap - load for load in loads if cap - load < lightest)
+        if nodes < 0 or wasted > slack or state in dead_ends:
+            return False
+        v = order[depth]
+        for part in {loads[part]: part for part in (*range(k), hints[v])}.values():
+            if loads[part] + weights[v] <= cap:
+                parts[v] = part
+                loads[part] += weights[v]
+                if place(depth + 1):
+                    return True
+                loads[part] -= weights[v]
+        dead_ends.add(state)
+        return False
+
+    if place(0):
+        return parts, ""
+    return None, "" if nodes < 0 else "none exists, as an exhaustive search shows"

@@ -1,0 +1,61 @@
+"""Refinement that overfills parts for a moment (after Maas, Gottesbüren and Seemaier 2024).
+
+In a network with hubs the parts are soon full, and that blocks every good move. Yet leaves are
+cheap to evict. So moves may overfill a part at a toll of about what evicting will cost.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.partitioning.csr import Csr
+from populace.partitioning.draft import Draft
+from populace.partitioning.refinement.fm import FM
+from populace.partitioning.refinement.rebalancing import Reach, drain
+from populace.partitioning.refinement.state import State, outside_and_inside, overload
+
+_SAMPLE = 251
+_CHEAP_SHARE = 0.25
+_ONE_ROUND = FM(rounds=1)
+
+
+@dataclass(frozen=True)
+class Unbalanced:
+    """One try for each of `tolls`, which are multiples of the estimated cost of evicting."""
+
+    tolls: tuple[float, ...] = (1.5,)
+
+    def __call__(self, draft: Draft, budget: Budget) -> None:
+        graph, state = draft.graph, draft.state
+        for toll in self.tolls:
+            saved = [array.copy() for array in state]
+            before = overload(state.weights, state.caps), draft.cut
+            _ONE_ROUND.search(draft, toll * _eviction_cost(graph, state), budget)
+            draft.survey(budget)
+            draft.cut -= drain(graph, state, Reach.ANYWHERE)
+            _ONE_ROUND(draft, budget)
+            if (overload(state.weights, state.caps), draft.cut) > before:
+                for array, old in zip(state, saved, strict=True):
+                    array[:] = old
+                draft.cut = before[1]
+
+
+def _eviction_cost(graph: Csr, state: State) -> float:
+    """What a unit of weight costs to evict, among the cheapest vertices."""
+    step = 1 + graph.n // _SAMPLE
+    weights = graph.vertex_weights[::step] + 1e-9
+    costs = np.empty(len(weights))
+    _inner_ties(graph, state, step, costs)
+    costs /= weights
+    order = costs.argsort(kind="stable")
+    shed = weights[order].cumsum()
+    return float(costs[order[shed.searchsorted(_CHEAP_SHARE * shed[-1])]])
+
+
+@kernel
+def _inner_ties(graph: Csr, state: State, step: int, ties: Array) -> None:
+    for index in range(len(ties)):
+        ties[index] = outside_and_inside(graph, state.parts, index * step)[1]

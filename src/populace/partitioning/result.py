@@ -1,0 +1,129 @@
+"""A partition, and the measures of its quality."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from populace.arrays import Array, exact, exact_sum
+from populace.budget import Budget
+from populace.errors import InputError, whole_number
+from populace.graphs.convert import as_graph
+from populace.graphs.graph import Graph
+from populace.jit import kernel
+from populace.partitioning.csr import spans
+from populace.result import Stop
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """The quality of a partition.
+
+    `parts` has each vertex's part, from 0. `cut` is the weight of the edges between parts.
+    `volume`, the communication volume, adds up over the vertices their size (1 unless stated)
+    times the number of other parts that they touch. `boundary_size` counts those that touch any.
+    """
+
+    parts: Array = field(repr=False)
+    cut: float
+    part_weights: Array = field(repr=False)
+    volume: float
+    boundary_size: int
+
+    @cached_property
+    def imbalance(self) -> float:
+        """The least `imbalance` that the balance rule would allow this partition under."""
+        k, worst = len(self.part_weights), 0.0
+        for weights in self.part_weights.reshape(k, -1).T:
+            total = exact_sum(weights)
+            if total:
+                even = total / k if isinstance(total, float) else -(-total // k)
+                worst = max(worst, (weights.max().item() - even) / even)
+        return worst
+
+
+@dataclass(frozen=True, eq=False)
+class Partition(Evaluation):
+    """An answer of `partition`: an `Evaluation`, and how the run went.
+
+    `stop` says why it ended, `seconds` leaves out compilation, and `stats` holds what the method
+    counted.
+    """
+
+    stop: Stop
+    seconds: float
+    seed: int
+    stats: dict[str, Any] = field(repr=False)
+
+
+def evaluate(graph: Any, parts: ArrayLike, k: int | None = None) -> Evaluation:
+    """Measure anyone's partition of a graph. `k` defaults to one more than the largest part."""
+    graph, labels = as_graph(graph), exact("parts", parts)
+    if labels.shape != (graph.n_vertices,) or not graph.n_vertices:
+        raise InputError(
+            f"there are {graph.n_vertices:,} vertices, but parts has shape {labels.shape}"
+        )
+    limit = graph.n_vertices + 1 if k is None else whole_number("k", k, 1, graph.n_vertices)
+    if labels.dtype.kind == "f" or labels.min() < 0 or labels.max() >= limit:
+        raise InputError(f"parts must be whole numbers from 0 to {limit - 1}")
+    return measure(graph, labels.astype(np.int32), k or int(labels.max()) + 1, Budget())
+
+
+def measure(
+    graph: Graph,
+    parts: Array,
+    k: int,
+    budget: Budget,
+    marks: Array | None = None,
+    part_weights: Array | None = None,
+) -> Evaluation:
+    """Only vertices with `marks` are examined, so those must cover the boundary."""
+    vertices = np.arange(graph.n_vertices) if marks is None else marks.view(bool).nonzero()[0]
+    touched = np.empty(len(vertices), np.int32)
+
+    def scan(span: tuple[int, int]) -> Array:
+        share = slice(*span)
+        return _cut_arcs(graph._starts, graph._neighbours, parts, k, vertices[share], touched[share])
+
+    arcs = budget.map(scan, spans(len(vertices), 16 * len(vertices), budget.threads))
+    weights, sizes = graph._edge_weights, graph._vertex_sizes
+    cut: float = sum(map(len, arcs))
+    if weights is not None:
+        weights = weights[np.concatenate(arcs)]
+        cut = math.fsum(weights) if weights.dtype.kind == "f" else exact_sum(weights)
+    volume = int(touched.sum()) if sizes is None else np.dot(sizes[vertices].astype(object), touched)
+    if part_weights is None:
+        part_weights = _part_weights(graph, parts, k)
+    return Evaluation(parts, cut, part_weights, volume, int(np.count_nonzero(touched)))
+
+
+def _part_weights(graph: Graph, parts: Array, k: int) -> Array:
+    weights = graph._vertex_weights
+    if weights is None:
+        return np.bincount(parts, minlength=k)
+    totals = np.zeros((k, *weights.shape[1:]), weights.dtype)
+    np.add.at(totals, parts, weights)
+    return totals
+
+
+@kernel(allocates=True)
+def _cut_arcs(
+    starts: Array, neighbours: Array, parts: Array, k: int, vertices: Array, touched: Array
+) -> Array:
+    """The cut edges of `vertices`, once each. Also counts the other parts that each one touches."""
+    size = 0
+    for v in vertices:
+        size += starts[v + 1] - starts[v]
+    arcs, touched_by, size = np.empty(size + 1, np.int32), np.zeros(k, np.int32), 0
+    for index, v in enumerate(vertices):
+        touched_by[parts[v]], count = v + 1, 0
+        for arc in range(starts[v], starts[v + 1]):
+            part = parts[neighbours[arc]]
+            count += touched_by[part] != v + 1
+            touched_by[part], arcs[size] = v + 1, arc
+            size += part > parts[v]
+        touched[index] = count
+    return arcs[:size]
