@@ -55,7 +55,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + 64, np.uint8)
     skip = -buffer.__array_interface__["data"][0] % 64
-    return buffer[skip : skip + size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, buffer, skip)
 
 
 def round_up(count: int, multiple: int) -> int:

@@ -45,7 +45,9 @@ class Budget:
         time_limit: float | None = None,
         callback: Callback | None = None,
     ) -> None:
-        self.seed = secrets.randbits(53) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+        self.seed = (
+            secrets.randbits(53) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+        )
         self.threads = (
             available_cores()
             if threads is None

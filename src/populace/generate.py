@@ -31,11 +31,15 @@ def mesh(n: int, dimensions: int = 2, *, shuffle: bool = False, seed: int | None
     from scipy.spatial import Delaunay
 
     dimensions = whole_number("dimensions", dimensions, 2, 3)
-    n = _checked_size(whole_number("the number of vertices", n, dimensions + 2), 2 ** (dimensions + 1))
+    n = _checked_size(
+        whole_number("the number of vertices", n, dimensions + 2), 2 ** (dimensions + 1)
+    )
     rng = generator_for(seed)
     points = rng.random((n, dimensions))
     strips = np.floor(points[:, 1:] * n ** (1 / dimensions))
-    starts, neighbours = Delaunay(points[np.lexsort([points[:, 0], *strips.T])]).vertex_neighbor_vertices
+    starts, neighbours = Delaunay(
+        points[np.lexsort([points[:, 0], *strips.T])]
+    ).vertex_neighbor_vertices
     return _graph(n, np.arange(n, dtype=np.int32).repeat(np.diff(starts)), neighbours, shuffle, rng)
 
 

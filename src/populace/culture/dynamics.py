@@ -73,9 +73,7 @@ def _copy_bits(population: Population, run: Run, size: int, words: int) -> None:
 
 
 @kernel(inline=True)
-def _apply(
-    model: Any, population: Population, run: Run, size: int, goal: float
-) -> int:
+def _apply(model: Any, population: Population, run: Run, size: int, goal: float) -> int:
     """Carry out a batch, as far as the first flip that reaches the goal. Returns the flips."""
     words = population.strings.shape[1]
     if words == 1:  # a constant length unrolls the loops over words
@@ -90,7 +88,9 @@ def _apply(
     for entry in range(size):
         agent, _ = unpack(run.batch[entry])
         variable, bit = run.changes[entry] >> 1, run.changes[entry] & 1
-        cost = costs[agent] = reassess(model, population.strings, agent, variable, bit, costs[agent])
+        cost = costs[agent] = reassess(
+            model, population.strings, agent, variable, bit, costs[agent]
+        )
         if cost < best:
             best = cost
             record_best(population, agent)

@@ -25,7 +25,8 @@ def suffix_of(path: PathLike) -> str:
 
 
 def opener_for(path: PathLike) -> Callable[..., Any]:
-    return _OPENERS.get(Path(path).suffix.lower(), open)
+    opener: Callable[..., Any] = _OPENERS.get(Path(path).suffix.lower(), open)
+    return opener
 
 
 def _reason(error: Exception) -> str:
@@ -60,9 +61,14 @@ class Output:
     Making one proves that it can be written, so that a long run is not wasted.
     """
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, source: Path | None = None) -> None:
+        """`source` is the input, which must exist and must not be overwritten."""
         self.path = Path(path)
+        if source is not None and not source.exists():
+            raise InputError(f"{source}: cannot read it: no such file")
         with self._explaining():
+            if source is not None and self.path.is_file() and self.path.samefile(source):
+                raise FileExistsError(0, "it is the input")
             if self.path.is_dir():
                 raise IsADirectoryError(0, "it is a folder")
             if self.path.exists() and not os.access(self.path, os.W_OK):

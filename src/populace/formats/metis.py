@@ -97,6 +97,7 @@ def _read_header(file: IO[str]) -> tuple[_Header, int, str]:
         raise InputError(
             f"line {line}: the limits are {MAX_INDEX:,} vertices and {MAX_INDEX // 2:,} edges"
         )
+    sizes, weighted = (sizes, weighted) if n else (0, 0)
     header = _Header(n, m, sizes, weighted * max(per_vertex, 1), 1 + edge_weights)
     return header, line, ";," if "," in text else ";"
 

@@ -71,7 +71,9 @@ def read_lines(
     per_line = np.concatenate(counts)
     comments = np.flatnonzero(per_line < 0)
     starts = np.cumsum(np.delete(per_line, comments), dtype=np.int32)
-    return Lines(np.concatenate(values), starts, first_line, comments - 1 - np.arange(len(comments)))
+    return Lines(
+        np.concatenate(values), starts, first_line, comments - 1 - np.arange(len(comments))
+    )
 
 
 def _blocks(file: IO[str], opening: str) -> Iterator[bytes]:

@@ -60,7 +60,7 @@ def read_csv(file: IO[str]) -> Perceptron:
             raise InputError(
                 f"line {line}, column {column + 1}: {shown(cells[column])} is not -1, 0 or 1"
             )
-        table[row] = values
+        table[row] = np.array(values)
     named = [i for i, name in enumerate(header[skip:]) if name.strip().lower() in _LABEL_NAMES]
     label = named[-1] if named else -1
     return Perceptron(np.delete(table, label, axis=1), table[:, label])

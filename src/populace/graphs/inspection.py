@@ -28,7 +28,7 @@ def find_flaws(starts: Array, neighbours: Array, weights: Array | None) -> Flaw:
 
 @kernel
 def _find_flaws(starts: Array, neighbours: Array, weights: Array, listed_by: Array) -> int:
-    """Symmetry is tested without a search: each end adds a hash of the edge, with opposite signs."""
+    """Symmetry needs no search: the two ends add a hash of the edge with opposite signs."""
     n = len(starts) - 1
     flaws = checksum = 0
     for v in range(n):

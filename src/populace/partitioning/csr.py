@@ -87,7 +87,9 @@ def working_graph(graph: Graph, vertex_weights: Array | None) -> Csr:
         neighbours,
         np.ones(1, dtype) if weights is None else weights.astype(dtype, copy=False),
         0 if weights is None else -1,
-        np.ones(graph.n_vertices, dtype) if vertex_weights is None else vertex_weights.astype(dtype),
+        np.ones(graph.n_vertices, dtype)
+        if vertex_weights is None
+        else vertex_weights.astype(dtype),
     )
 
 

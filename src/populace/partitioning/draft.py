@@ -29,6 +29,13 @@ class Draft:
     def forget_boundary(self) -> None:
         self.state.marks.fill(BOUNDARY)
 
+    def assign(self, vertices: Array, parts: Array, budget: Budget) -> None:
+        self.state.parts[vertices] = parts
+        self.state.weights.fill(0)
+        add_weights(self.graph.vertex_weights, self.state.parts, self.state.weights)
+        self.forget_boundary()
+        self.survey(budget)
+
     def survey(self, budget: Budget) -> None:
         pieces = spans(self.graph.n, self.graph.size // 4, budget.threads)
         self.cut = sum(budget.map(lambda span: survey(self.graph, self.state, *span), pieces)) // 2

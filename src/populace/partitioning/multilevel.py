@@ -9,6 +9,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
+from populace.jit.random import stream
 from populace.partitioning.balance import Balance
 from populace.partitioning.coarsening.hierarchy import coarsen
 from populace.partitioning.csr import Csr
@@ -16,7 +17,7 @@ from populace.partitioning.draft import Draft
 from populace.partitioning.initial.splitting import Plan, split_parts
 from populace.partitioning.presets import Preset
 from populace.partitioning.refinement.rebalancing import rebalance
-from populace.jit.random import stream
+from populace.partitioning.refinement.repair import part_giants, repair
 
 
 class Multilevel:
@@ -44,6 +45,7 @@ class Multilevel:
             self._refine(draft)
             if self._split(draft, salt):
                 self._refine(draft)
+        repair(draft, balance, budget)  # refinement may empty a part of weightless vertices
         return draft
 
     def _split(self, draft: Draft, salt: int) -> bool:
@@ -67,9 +69,16 @@ class Multilevel:
             draft.state.caps.fill(balance.cap)
         else:
             grain = balance.total / draft.graph.n
-            _loose_caps(draft.shares, balance.total / balance.k, balance.cap, grain, draft.state.caps)
+            _loose_caps(
+                draft.shares, balance.total / balance.k, balance.cap, grain, draft.state.caps
+            )
         draft.survey(self.budget)
-        draft.cut -= rebalance(draft.graph, draft.state)
+        if final:
+            repair(draft, balance, self.budget)
+        else:
+            draft.cut -= rebalance(draft.graph, draft.state)
+            if draft.complete:
+                part_giants(draft, balance, self.budget)
         for step in self.steps:
             if not self.budget.spent():
                 step(draft, self.budget)

@@ -14,7 +14,7 @@ from populace.partitioning.coarsening.locality import is_scattered, renumbered
 from populace.partitioning.csr import Csr, is_irregular, working_graph
 from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.presets import PRESETS, Preset
-from populace.partitioning.refinement.repair import finished, repaired
+from populace.partitioning.refinement.repair import finished, repair
 from populace.partitioning.refinement.state import State
 from populace.partitioning.result import Partition, measure
 from populace.replicator.settings import Replicator
@@ -66,7 +66,9 @@ def partition(
             from populace.partitioning.published.methods import run_published
 
             parts, stats = run_published(graph, working, balance, method, budget)
-            state = repaired(finished(working, parts, balance, budget), balance, budget).state
+            draft = finished(working, parts, balance, budget)
+            repair(draft, balance, budget)
+            state = draft.state
         # Weightless edges count towards the volume, but the marks know nothing of them.
         marks = state.marks if working.neighbours is graph._neighbours else None
         known = state.weights if graph._vertex_weights is None else None
@@ -85,7 +87,7 @@ def _multilevel(graph: Csr, balance: Balance, preset: Preset, budget: Budget) ->
     number: Array | None = None
     if not irregular and is_scattered(graph):
         graph, number = renumbered(graph, budget)
-    draft = repaired(Multilevel(graph, irregular, balance, preset, budget).run(), balance, budget)
+    draft = Multilevel(graph, irregular, balance, preset, budget).run()
     if number is not None:
         draft.project(graph, number, budget)
     return draft.state

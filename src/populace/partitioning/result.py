@@ -86,7 +86,9 @@ def measure(
 
     def scan(span: tuple[int, int]) -> Array:
         share = slice(*span)
-        return _cut_arcs(graph._starts, graph._neighbours, parts, k, vertices[share], touched[share])
+        return _cut_arcs(
+            graph._starts, graph._neighbours, parts, k, vertices[share], touched[share]
+        )
 
     arcs = budget.map(scan, spans(len(vertices), 16 * len(vertices), budget.threads))
     weights, sizes = graph._edge_weights, graph._vertex_sizes
@@ -94,7 +96,9 @@ def measure(
     if weights is not None:
         weights = weights[np.concatenate(arcs)]
         cut = math.fsum(weights) if weights.dtype.kind == "f" else exact_sum(weights)
-    volume = int(touched.sum()) if sizes is None else np.dot(sizes[vertices].astype(object), touched)
+    volume = (
+        int(touched.sum()) if sizes is None else np.dot(sizes[vertices].astype(object), touched)
+    )
     if part_weights is None:
         part_weights = _part_weights(graph, parts, k)
     return Evaluation(parts, cut, part_weights, volume, int(np.count_nonzero(touched)))

@@ -145,7 +145,7 @@ def _generator(F: int, M: int, seed: int | None) -> np.random.Generator:
 
 
 def _draw(rng: np.random.Generator, shape: int | tuple[int, int]) -> Array:
-    return 2 * rng.integers(0, 2, shape, np.int8) - 1
+    return np.asarray(2 * rng.integers(0, 2, shape, np.int8) - 1)
 
 
 def _fields(patterns: Array, weights: Array) -> Array:

@@ -33,7 +33,9 @@ def solve(
     `KeyboardInterrupt` whose `result` is the best solution so far.
     """
     if not isinstance(problem, Problem):
-        raise InputError(f"solve takes a problem, such as a Perceptron, not {type(problem).__name__}")
+        raise InputError(
+            f"solve takes a problem, such as a Perceptron, not {type(problem).__name__}"
+        )
     if not isinstance(method, Culture):
         method = one_of("method", method, METHODS)
     budget = Budget(seed, threads, time_limit, callback)

@@ -52,7 +52,9 @@ def find_clusters(graph: Csr, limits: Limits, first: int, end: int, clusters: Cl
             leader = local.of[u]
             tie = (ties[leader] & -(rated_by[leader] == v + 1)) + weight_of(graph, arc)
             ties[leader], rated_by[leader] = tie, v + 1
-            rating = float_bits(np.float32(tie) * np.float32(tie) / (np.float32(weights[leader]) + np.float32(0.01)))
+            rating = float_bits(
+                np.float32(tie) * np.float32(tie) / (np.float32(weights[leader]) + np.float32(0.01))
+            )
             rating += (leader + v) * limits.salt >> 12 & 0xFFFFF
             best = max(best, choose(weights[leader] <= room, rating << 32 | leader, -1))
         if best >= 0:
@@ -78,7 +80,9 @@ def _join(local: Clusters, weights: Array, first: int, v: int, leader: int) -> N
 
 
 @kernel(inner=True, allocates=True)
-def _gather_orphans(graph: Csr, limits: Limits, first: int, local: Clusters, weights: Array) -> None:
+def _gather_orphans(
+    graph: Csr, limits: Limits, first: int, local: Clusters, weights: Array
+) -> None:
     """Merge lone vertices that hang on one full cluster, such as a hub's leaves, or on none."""
     n = len(weights)
     open_cluster = np.zeros(n + 1, np.int32)  # for each anchor, 1 + the leader of its orphans

@@ -9,32 +9,29 @@ from populace.jit.bits import prefetch
 from populace.partitioning.coarsening.clustering import END, Clusters
 from populace.partitioning.csr import Csr, arcs_of, spans, weight_of
 
+_MAX_PIECES = 16  # each reserves address space for the whole graph
+
 
 def contract(graph: Csr, clusters: Clusters, heads: Array, budget: Budget) -> Csr:
-    n, dtype = len(heads), graph.edge_weights.dtype
+    n, arcs, dtype = len(heads), len(graph.neighbours), graph.edge_weights.dtype
     starts, vertex_weights = np.zeros(n + 1, np.int32), np.empty(n, dtype)
 
-    def merge(span: tuple[int, int]) -> Csr:
-        arcs = len(graph.neighbours)  # pages that are never written cost nothing
+    def merge(span: tuple[int, int]) -> tuple[Csr, int]:
+        # Room for every arc of the finer graph: pages that are never written cost nothing.
         rows = Csr(starts, np.empty(arcs + 1, np.int32), np.empty(arcs, dtype), -1, vertex_weights)
-        size = _merge_rows(graph, clusters, heads, *span, np.zeros(n, dtype), rows)
-        return Csr(starts, rows.neighbours[:size], rows.edge_weights[:size], -1, vertex_weights)
+        return rows, _merge_rows(graph, clusters, heads, *span, np.zeros(n, dtype), rows)
 
-    pieces = spans(n, graph.size, budget.threads, per_thread=2)
-    blocks = budget.map(merge, pieces)
-    if len(blocks) == 1:
-        return blocks[0]
-    offsets = np.cumsum([0] + [len(block.neighbours) for block in blocks]).tolist()
-    neighbours, weights = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], dtype)
-
-    def place(index: int) -> None:
-        (first, end), block = pieces[index], blocks[index]
-        starts[first + 1 : end + 1] += offsets[index]
-        neighbours[offsets[index] : offsets[index + 1]] = block.neighbours
-        weights[offsets[index] : offsets[index + 1]] = block.edge_weights
-
-    budget.map(place, range(len(blocks)))
-    return Csr(starts, neighbours, weights, -1, vertex_weights)
+    pieces = spans(n, graph.size, min(budget.threads, _MAX_PIECES), per_thread=1)
+    (whole, size), *others = budget.map(merge, pieces)
+    copies = []
+    for (first, end), (rows, length) in zip(pieces[1:], others, strict=True):
+        starts[first + 1 : end + 1] += size
+        copies.append((whole.neighbours[size : size + length], rows.neighbours[:length]))
+        copies.append((whole.edge_weights[size : size + length], rows.edge_weights[:length]))
+        size += length
+    if copies:
+        budget.map(lambda pair: np.copyto(*pair), copies)
+    return Csr(starts, whole.neighbours[:size], whole.edge_weights[:size], -1, vertex_weights)
 
 
 @kernel

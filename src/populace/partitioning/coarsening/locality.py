@@ -16,7 +16,7 @@ _MIN_BLOCK = 2**15
 _MAX_BLOCKS = 32
 _MAX_CROSSING = 0.04  # the share of edges that clustering may ignore for running between blocks
 _SAMPLE = np.sort(np.arange(512) * 0.6180339887 % 1)  # evenly spread, but in step with no grid
-_RENUMBER_FROM = 2**19  # vertices; smaller graphs stay in cache
+_RENUMBER_FROM = 2**18  # vertices; smaller graphs stay in cache
 _FAR = 2**17
 _AHEAD = 16  # vertices between asking for memory and using it
 
@@ -48,7 +48,7 @@ def is_scattered(graph: Csr) -> bool:
 
 def renumbered(graph: Csr, budget: Budget) -> tuple[Csr, Array]:
     """The same graph in breadth-first order, and each old vertex's new number."""
-    order, number = np.empty(graph.n + 1, np.int32), np.empty(graph.n, np.int32)
+    order, number = np.zeros(graph.n + 2 * _AHEAD, np.int32), np.empty(graph.n, np.int32)
     new = Csr(
         np.empty_like(graph.starts),
         np.empty_like(graph.neighbours),
@@ -56,7 +56,7 @@ def renumbered(graph: Csr, budget: Budget) -> tuple[Csr, Array]:
         graph.weight_mask,
         np.empty_like(graph.vertex_weights),
     )
-    _search(graph, order, np.zeros(graph.n // 64 + 1, np.int64), new)
+    _search(graph, order, np.zeros(graph.n, bool), new)
     pieces = spans(graph.n, graph.size, budget.threads)
     budget.map(lambda span: _invert(graph, order, *span, number, new), pieces)
     budget.map(lambda span: _relabel(number, *span, new), pieces)
@@ -69,20 +69,20 @@ def _search(graph: Csr, order: Array, seen: Array, new: Csr) -> None:
     found = root = size = new.starts[0] = 0
     for position in range(len(graph.vertex_weights)):
         if position == found:
-            while seen[root >> 6] >> (root & 63) & 1:
+            while seen[root]:
                 root += 1
-            seen[root >> 6] |= 1 << (root & 63)
-            order[found] = root
+            seen[root], order[found] = True, root
             found += 1
-        prefetch(graph.starts, order[min(position + 2 * _AHEAD, found - 1)])
-        soon = order[min(position + _AHEAD, found - 1)]
+        prefetch(graph.starts, order[position + 2 * _AHEAD])
+        soon = order[position + _AHEAD]
         prefetch(graph.neighbours, graph.starts[soon])
         prefetch(graph.neighbours, graph.starts[soon + 1] - 1)
+        for arc in arcs_of(graph, order[position + _AHEAD // 2]):
+            prefetch(seen, graph.neighbours[arc])
         for arc in arcs_of(graph, order[position]):
             u = order[found] = new.neighbours[size] = graph.neighbours[arc]
-            word = seen[u >> 6]
-            seen[u >> 6] = word | 1 << (u & 63)
-            found += ~word >> (u & 63) & 1
+            found += not seen[u]
+            seen[u] = True
             size += 1
         new.starts[position + 1] = size
 

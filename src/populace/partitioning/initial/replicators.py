@@ -1,4 +1,4 @@
-"""Sixteen candidate bisections of a small graph for the price of one, from replicator relaxation."""
+"""Sixteen candidate bisections of a small graph at once, from replicator relaxation."""
 
 from typing import Any
 

@@ -41,7 +41,9 @@ def bisect_recursively(graph: Csr, balance: Balance, bisector: Bisector, budget:
         spare = max(0, balance.cap * block.share - total) * kept / block.share
         leeway = spare / (block.share - 1).bit_length()
         rng = numpy_stream(budget.seed, block.first_part, block.share)
-        request = Request(block.graph, total * kept / block.share, leeway, rng, block.graph is graph)
+        request = Request(
+            block.graph, total * kept / block.share, leeway, rng, block.graph is graph
+        )
         sides = _bisect_in_pieces(request, bisector)
         parts[block.vertices] += sides * np.int32(kept)
         halves = []

@@ -45,7 +45,9 @@ def bisect_by_replicators(
             _relax(graph, deviations, pins, (0,) * lanes, settings.omega, sweeps)
             done += sweeps
             if request.is_first:
-                budget.report(fraction=(first + lanes * done / max(1, generations)) / len(firsts) / lanes)
+                budget.report(
+                    fraction=(first + lanes * done / max(1, generations)) / len(firsts) / lanes
+                )
             if done == generations:
                 break
         shuffled, cuts, best = rng.permutation(graph.n), [], None
@@ -64,18 +66,19 @@ def bisect_by_replicators(
 
 
 def _start(graph: Csr, rng: np.random.Generator, deviations: Array) -> Array:
-    """Draw random proportions, and a vertex to pin, for each lane."""
-    import os
+    """Draw proportions from 0.5 to 1.5 times that of a pinned vertex, which is returned."""
     lanes = deviations.shape[1]
     rng.random(out=deviations, dtype=np.float32)
-    deviations += float(os.environ.get('SH',0))
-    pins = rng.integers(graph.n, size=lanes, dtype=np.int32)
+    deviations -= 0.5
+    pins: Array = rng.integers(graph.n, size=(lanes,), dtype=np.int32)
     deviations[pins, np.arange(lanes)] = 0
     return pins
 
 
 @kernel
-def _relax(graph: Csr, deviations: Array, pins: Array, lanes: Any, omega: float, sweeps: int) -> None:
+def _relax(
+    graph: Csr, deviations: Array, pins: Array, lanes: Any, omega: float, sweeps: int
+) -> None:
     """`lanes` is a tuple with an entry for each lane, which fixes their number when compiling."""
     for _ in range(sweeps):
         peak = sweep(graph, deviations, load(pins, 0, lanes), omega)

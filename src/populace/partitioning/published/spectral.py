@@ -25,7 +25,7 @@ def bisect_spectrally(request: Request, budget: Budget) -> Array:
 
 
 def bisect_with_refinement(request: Request, budget: Budget, *, multilevel: bool) -> Array:
-    """Spectral bisection, of a coarsened graph if `multilevel`, with Kernighan-Lin on each level."""
+    """Spectral bisection, of a coarsened graph if `multilevel`, with Kernighan-Lin by level."""
     total = int(request.graph.vertex_weights.sum())
     levels, coarsest = coarsen(
         request.graph, total, _DENSE_UP_TO if multilevel else request.graph.n, budget

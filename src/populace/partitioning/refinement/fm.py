@@ -1,6 +1,7 @@
 """FM refinement as a step of a preset, and how it is shared among threads."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,10 @@ from populace.partitioning.csr import Csr, arcs_of, group_by
 from populace.partitioning.draft import Draft
 from populace.partitioning.refinement.k_way import Effort, refine_k_way
 from populace.partitioning.refinement.moves import FORBIDDEN, Rules
-from populace.partitioning.refinement.state import State, boundary_of, outside_and_inside
+from populace.partitioning.refinement.state import State, boundary_of
 from populace.partitioning.refinement.two_way import refine_two_way
 
-_GROUP_FROM = 8000  # boundary vertices
+_GROUP_FROM = 5000  # boundary vertices
 _MAX_GROUPS = 32
 _SEEDS_PER_CALL = 2**15  # a few milliseconds of work
 
@@ -52,28 +53,46 @@ class FM:
                 if first and budget.spent():
                     break
                 share = seeds[first : first + _SEEDS_PER_CALL]
-                effort = Effort(self.rounds, int(gain_per_seed * len(share)), self.patience, *losses)
+                effort = Effort(
+                    self.rounds, int(gain_per_seed * len(share)), self.patience, *losses
+                )
                 gain += refine_k_way(graph, state, Rules(limits, toll), share, effort)
             return gain
 
-        n_groups = min(_MAX_GROUPS, 1 << max(0, draft.n_parts.bit_length() - 3) // 2)
-        if len(boundary) < _GROUP_FROM or n_groups < 2 or draft.irregular:
-            return refine(boundary, state.caps)
+        gain, seeds = 0, boundary
+        n_groups = (
+            1 if draft.irregular else min(_MAX_GROUPS, 1 << draft.n_parts.bit_length() // 2 >> 1)
+        )
+        while n_groups > 1 and len(seeds) >= _GROUP_FROM:
+            gained, seeds = _refine_in_groups(graph, state, seeds, n_groups, refine, budget)
+            gain, n_groups = gain + gained, 2 if n_groups > 4 else 1
+        return gain + refine(seeds, state.caps)
 
-        # Parts with near numbers lie together. Moves inside one group of them do not change the
-        # gains inside another, so groups run at once, and the seams between them afterwards.
-        groups = (np.arange(len(state.caps)) * n_groups // len(state.caps)).astype(np.int32)
-        starts, members = group_by(groups.take(state.parts.take(boundary)), n_groups)
 
-        def refine_group(group: int) -> tuple[int, Array]:
-            limits = np.where(groups == group, state.caps, -1)
-            own = boundary.take(members[starts[group] : starts[group + 1]])
-            inner = _seams_last(graph, state.parts, limits, own)
-            return refine(own[:inner], limits), own[inner:]
+def _refine_in_groups(
+    graph: Csr,
+    state: State,
+    seeds: Array,
+    n_groups: int,
+    refine: Callable[[Array, Array], int],
+    budget: Budget,
+) -> tuple[int, Array]:
+    """Returns the gain, and the seeds that are left because they lie on a seam between groups.
 
-        gains, seams = zip(*budget.map(refine_group, range(n_groups)), strict=True)
-        budget.map(lambda seam: _reset_gains(graph, state, seam), seams)
-        return int(sum(gains)) + refine(np.concatenate(seams), state.caps)
+    Parts with near numbers lie together. Moves inside one group of them do not change the gains
+    inside another, so the groups can run at once, with the same outcome in any order.
+    """
+    groups = (np.arange(len(state.caps)) * n_groups // len(state.caps)).astype(np.int32)
+    starts, members = group_by(groups.take(state.parts.take(seeds)), n_groups)
+
+    def refine_group(group: int) -> tuple[int, Array]:
+        limits = np.where(groups == group, state.caps, -1)
+        own = seeds.take(members[starts[group] : starts[group + 1]])
+        inner = _seams_last(graph, state.parts, limits, own)
+        return refine(own[:inner], limits), own[inner:]
+
+    gains, seams = zip(*budget.map(refine_group, range(n_groups)), strict=True)
+    return sum(gains), np.concatenate(seams)
 
 
 @kernel
@@ -97,10 +116,3 @@ def _seams_last(graph: Csr, parts: Array, limits: Array, vertices: Array) -> int
     for index in range(inner, len(vertices)):
         vertices[index] = seams[index - inner]
     return inner
-
-
-@kernel
-def _reset_gains(graph: Csr, state: State, vertices: Array) -> None:
-    for v in vertices:
-        outside, inside = outside_and_inside(graph, state.parts, v)
-        state.gains[v] = outside - inside

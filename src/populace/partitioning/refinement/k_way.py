@@ -127,7 +127,14 @@ def _search(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work,
 
 @kernel(inline=True)
 def _move(
-    graph: Csr, state: State, rules: Rules, work: _Work, v: int, target: int, floor: int, logged: int
+    graph: Csr,
+    state: State,
+    rules: Rules,
+    work: _Work,
+    v: int,
+    target: int,
+    floor: int,
+    logged: int,
 ) -> int:
     """Move `v`, and queue the neighbours whose gain has risen to `floor` or more."""
     parts, gains, marks = state.parts, state.gains, state.marks
@@ -139,7 +146,7 @@ def _move(
         if rules.limits[part] < 0:
             continue
         logged = _log(work, logged, u, gains[u])
-        gain = gains[u] + gain_change(part, source, target) * weight_of(graph, arc)
+        gain = gains[u] + gain_change(state, part, source, target) * weight_of(graph, arc)
         mark = marks[u]
         gains[u], marks[u], work.boundary[listed] = gain, mark | BOUNDARY, u
         listed += mark == 0

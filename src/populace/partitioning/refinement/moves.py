@@ -63,6 +63,9 @@ def best_move(graph: Csr, state: State, rules: Rules, ties: Ties, v: int) -> tup
 
 
 @kernel(inline=True)
-def gain_change(part: int, source: int, target: int) -> int:
-    """By how many times its edge's weight a neighbour's gain can rise when a vertex moves."""
-    return 1 + (part == source) - 2 * (part == target)
+def gain_change(state: State, part: int, source: int, target: int) -> int:
+    """By how many times its edge's weight a neighbour's gain can rise when a vertex moves.
+
+    With two parts this is exact, as two-way FM needs it to be.
+    """
+    return 1 + (part == source) - (2 + (len(state.weights) == 2)) * (part == target)

@@ -11,14 +11,14 @@ from populace.partitioning.balance import Balance
 from populace.partitioning.csr import group_by
 from populace.partitioning.refinement.state import add_weights
 
-_SEARCH_NODES = 200_000
-_SEARCH_UP_TO = 60  # vertices
+_SEARCH_NODES = 3_000_000
+_SEARCH_UP_TO = 100  # vertices
 _EXCHANGE_WORK = 2**23  # subsets that may be tried without any progress
 _EXCHANGE_SIZES = (6, 12, 20, 32)
 
 
 def pack(weights: Array, parts: Array, balance: Balance, rng: np.random.Generator) -> Array:
-    """An assignment within the cap that is close to `parts` if possible. Raises if none is found."""
+    """An assignment within the cap that is close to `parts` if possible. Raises on failure."""
     weights, k, cap = weights.astype(np.int64), balance.k, balance.cap
     verdict = _counting_proof(weights, k, cap)
     if not verdict:
@@ -26,9 +26,9 @@ def pack(weights: Array, parts: Array, balance: Balance, rng: np.random.Generato
             if _exchange_until_fit(weights, start, k, cap, rng):
                 return start
             if len(weights) <= _SEARCH_UP_TO and start is parts:
-                found, verdict = _search(weights.tolist(), parts.tolist(), k, cap)
+                found, verdict = _search(weights.tolist(), k, cap)
                 if found is not None:
-                    return np.array(found, np.int32)
+                    return found
                 if verdict:
                     break
     raise InputError(
@@ -55,22 +55,22 @@ def _counting_proof(weights: Array, k: int, cap: int) -> str:
 
 def _starts(weights: Array, parts: Array, k: int, cap: int) -> Iterator[Array]:
     yield parts
-    heaviest_first = np.argsort(-weights, kind="stable").tolist()
-    yield _fill(weights.tolist(), heaviest_first, parts.tolist(), k, cap)
-    yield _fill(weights.tolist(), heaviest_first, parts.tolist(), k, 0)
+    yield spread(weights, parts, k, cap)
+    yield spread(weights, parts, k, 0)
 
 
-def _fill(weights: list[int], order: list[int], parts: list[int], k: int, keep_below: int) -> Array:
-    """Each vertex in turn stays if its part has room, and otherwise goes to the lightest."""
-    loads = [0] * k
+def spread(weights: Array, parts: Array, k: int, cap: int) -> Array:
+    """Heaviest first, each vertex stays if its part has room, or else goes to the lightest."""
+    parts, loads = parts.copy(), [0] * k
     lightest = [(0, part) for part in range(k)]
-    for v in order:
-        if loads[parts[v]] + weights[v] > keep_below:
+    order = np.argsort(-weights, kind="stable")
+    for v, weight, part in zip(order, weights[order].tolist(), parts[order].tolist(), strict=True):
+        if loads[part] + weight > cap:
             while lightest[0][0] != loads[part := lightest[0][1]]:
                 heapq.heapreplace(lightest, (loads[part], part))
             parts[v] = part
-        loads[parts[v]] += weights[v]
-    return np.array(parts, np.int32)
+        loads[part] += weight
+    return parts
 
 
 def _exchange_until_fit(
@@ -133,32 +133,44 @@ def _subset_sums(values: Array) -> Array:
     return sums
 
 
-def _search(weights: list[int], hints: list[int], k: int, cap: int) -> tuple[list[int] | None, str]:
-    """Depth-first search, heaviest vertex first. Returns a packing, or why there is none."""
-    order = sorted(range(len(weights)), key=lambda v: -weights[v])
-    parts, loads, lightest = list(hints), [0] * k, weights[order[-1]]
-    slack, dead_ends, nodes = k * cap - sum(weights), set(), _SEARCH_NODES
+def _search(weights: list[int], k: int, cap: int) -> tuple[Array | None, str]:
+    """Complete one part at a time, in every way that wastes no more room than there is to spare.
 
-    def place(depth: int) -> bool:
+    Returns a packing, or why there is none.
+    """
+    parts, nodes = np.zeros(len(weights), np.int32), _SEARCH_NODES
+    dead_ends: set[tuple[int, ...]] = set()
+
+    def fillings(rest: list[int], room: int, spare: int) -> Iterator[list[int]]:
+        """Subsets of `rest` that leave at most `spare` of the room, and none for another vertex."""
         nonlocal nodes
-        if depth == len(order):
+        available = sum(weights[v] for v in rest)
+        for index, v in enumerate(rest):
+            nodes -= 1
+            if nodes < 0 or room - available > spare:
+                return
+            available -= weights[v]
+            if weights[v] <= room and (index == 0 or weights[v] != weights[rest[index - 1]]):
+                for others in fillings(rest[index + 1 :], room - weights[v], spare):
+                    yield [v, *others]
+            spare = min(spare, weights[v] - 1)
+        if room <= spare:
+            yield []
+
+    def place(rest: list[int], part: int) -> bool:
+        if not rest:
             return True
-        nodes -= 1
-        state = (depth, *sorted(loads))
-        wasted = sum(cap - load for load in loads if cap - load < lightest)
-        if nodes < 0 or wasted > slack or state in dead_ends:
+        state = (part, *(weights[v] for v in rest))
+        spare = (k - part) * cap - sum(state[1:])
+        if spare < 0 or state in dead_ends:
             return False
-        v = order[depth]
-        for part in {loads[part]: part for part in (*range(k), hints[v])}.values():
-            if loads[part] + weights[v] <= cap:
-                parts[v] = part
-                loads[part] += weights[v]
-                if place(depth + 1):
-                    return True
-                loads[part] -= weights[v]
+        for others in fillings(rest[1:], cap - weights[rest[0]], spare):
+            parts[[rest[0], *others]] = part
+            if place([v for v in rest[1:] if v not in others], part + 1):
+                return True
         dead_ends.add(state)
         return False
 
-    if place(0):
+    if place(sorted(range(len(weights)), key=lambda v: -weights[v]), 0):
         return parts, ""
     return None, "" if nodes < 0 else "none exists, as an exhaustive search shows"

@@ -7,7 +7,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.jit import kernel
-from populace.partitioning.csr import Csr, arcs_of, degree_of, group_by, weight_of
+from populace.partitioning.csr import Csr, arcs_of, group_by, weight_of
 from populace.partitioning.refinement.moves import (
     FORBIDDEN,
     Rules,
@@ -57,7 +57,9 @@ def drain(graph: Csr, state: State, reach: Reach) -> int:
     if not overload(state.weights, state.caps):
         return 0
     anywhere = reach == Reach.ANYWHERE
-    vertices = (state.weights > state.caps)[state.parts].nonzero()[0] if anywhere else boundary_of(state)
+    vertices = (
+        (state.weights > state.caps)[state.parts].nonzero()[0] if anywhere else boundary_of(state)
+    )
     starts, members = group_by(state.parts[vertices], len(state.weights))
     members, limits = vertices[members], state.caps.copy()
     typical = state.weights.sum() / graph.n
@@ -159,7 +161,7 @@ def _evict(graph: Csr, state: State, rules: Rules, work: _Work, source: int, any
         total, gains[v] = total + gain, onward
         for arc in arcs_of(graph, v):
             u = graph.neighbours[arc]
-            gains[u] += gain_change(parts[u], source, target) * weight_of(graph, arc)
+            gains[u] += gain_change(state, parts[u], source, target) * weight_of(graph, arc)
             marks[u] |= BOUNDARY
             if parts[u] == source and room(work.queues):
                 push(work.queues, 0, u, _prioritise(graph, state, work, u))

@@ -8,8 +8,11 @@ from populace.jit.random import numpy_stream
 from populace.partitioning.balance import Balance
 from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
-from populace.partitioning.refinement.rebalancing import rebalance
+from populace.partitioning.refinement.packing import pack, spread
+from populace.partitioning.refinement.rebalancing import Reach, drain, rebalance
 from populace.partitioning.refinement.state import overload
+
+_GIANT = 4  # times the average vertex
 
 
 def finished(graph: Csr, parts: Array, balance: Balance, budget: Budget) -> Draft:
@@ -20,26 +23,41 @@ def finished(graph: Csr, parts: Array, balance: Balance, budget: Budget) -> Draf
     return draft
 
 
-def repaired(draft: Draft, balance: Balance, budget: Budget) -> Draft:
-    """Returns `draft` itself unless it had to be rebuilt. Raises if no packing is found."""
+def repair(draft: Draft, balance: Balance, budget: Budget) -> None:
+    """Raises if no packing of the vertex weights is found."""
     graph, state = draft.graph, draft.state
     draft.cut -= rebalance(graph, state)
     if overload(state.weights, state.caps):
-        from populace.partitioning.refinement.packing import pack
+        # While a part is too heavy, some other has room for any vertex up to this weight.
+        light = (balance.k * balance.cap - balance.total) // (balance.k - 1) + 1
+        heavy = np.flatnonzero(graph.vertex_weights > light)
+        rng = numpy_stream(budget.seed)
+        places = pack(graph.vertex_weights[heavy], state.parts[heavy], balance, rng)
+        draft.assign(heavy, places, budget)
+        draft.cut -= rebalance(graph, state)
+        if overload(state.weights, state.caps):  # it moved heavy vertices too
+            draft.assign(heavy, places, budget)
+            draft.cut -= drain(graph, state, Reach.ANYWHERE)
+    if state.weights.all():
+        return
+    empty = np.flatnonzero(np.bincount(state.parts, minlength=balance.k) == 0)
+    if len(empty):
+        draft.assign(_cheapest_to_spare(draft, len(empty)), empty, budget)
 
-        parts = pack(graph.vertex_weights, state.parts, balance, numpy_stream(budget.seed))
-        draft = finished(graph, parts, balance, budget)
-    if not draft.state.weights.all():
-        sizes = np.bincount(draft.state.parts, minlength=balance.k)
-        if not sizes.all():
-            _fill_empty_parts(draft, np.flatnonzero(sizes == 0))
-            draft = finished(graph, draft.state.parts, balance, budget)
-    return draft
+
+def part_giants(draft: Draft, balance: Balance, budget: Budget) -> None:
+    """On a coarse level, part the vertices that are too heavy for rebalancing to move."""
+    graph, state = draft.graph, draft.state
+    if overload(state.weights, state.caps):
+        giants = np.flatnonzero(graph.vertex_weights > _GIANT * (balance.total / graph.n))
+        places = spread(graph.vertex_weights[giants], state.parts[giants], balance.k, balance.cap)
+        if (places != state.parts[giants]).any():
+            draft.assign(giants, places, budget)
+            draft.cut -= rebalance(graph, state)
 
 
-def _fill_empty_parts(draft: Draft, empty: Array) -> None:
-    """Give each the vertex that is cheapest to move, but leave every other part its dearest."""
-    parts = draft.state.parts
+def _cheapest_to_spare(draft: Draft, count: int) -> Array:
+    """The vertices that are cheapest to move, leaving every part its dearest."""
     dearest_first = np.argsort(draft.state.gains, kind="stable")
-    keepers = np.unique(parts[dearest_first], return_index=True)[1]
-    parts[np.delete(dearest_first, keepers)[-len(empty) :]] = empty
+    keepers = np.unique(draft.state.parts[dearest_first], return_index=True)[1]
+    return np.delete(dearest_first, keepers)[-count:]

@@ -4,6 +4,8 @@ Each side has a queue. A move may overload a side, which must then give the next
 the search also swaps vertices under a tight balance, and mends a start that is unbalanced.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from populace.arrays import Array
@@ -21,16 +23,27 @@ from populace.partitioning.refinement.queue import (
 from populace.partitioning.refinement.state import BOUNDARY, State, reassign
 
 
+class _Work(NamedTuple):
+    queues: Queues
+    moves: Array
+    boundary: Array
+    listed: Array  # the length of `boundary`
+
+
 @kernel(allocates=True)
 def refine_two_way(graph: Csr, state: State, passes: int, patience: int) -> int:
     """A pass ends after `patience` fruitless moves. Returns how much the cut fell."""
     n = len(state.parts)
     queues = new_queues(n + min(len(graph.neighbours), 4 * n + 4096))
-    moves = np.empty(n, np.int32)
-    fall = 0
+    work = _Work(queues, np.empty(n, np.int32), np.empty(n + 1, np.int32), np.zeros(1, np.int64))
+    fall = listed = 0
+    for v in range(n):
+        work.boundary[listed] = v
+        listed += state.marks[v]
+    work.listed[0] = listed
     for _ in range(passes):
         before = excess(state)
-        gain = _pass(graph, state, queues, moves, patience)
+        gain = _pass(graph, state, work, patience)
         fall += gain
         if gain == 0 and excess(state) == before:
             break
@@ -48,13 +61,13 @@ def _fuller_side(state: State) -> int:
 
 
 @kernel(inline=True)
-def _pass(graph: Csr, state: State, queues: Queues, moves: Array, patience: int) -> int:
+def _pass(graph: Csr, state: State, work: _Work, patience: int) -> int:
     parts, gains, marks = state.parts, state.gains, state.marks
+    queues, moves = work.queues, work.moves
     clear(queues)
     least_excess = excess(state)
-    for v in range(len(parts)):
-        if marks[v]:
-            push(queues, parts[v], v, gains[v])
+    for v in work.boundary[: work.listed[0]]:
+        push(queues, parts[v], v, gains[v])
     gain = best_gain = made = kept = 0
     while made - kept < patience:
         side = _fuller_side(state)
@@ -71,7 +84,7 @@ def _pass(graph: Csr, state: State, queues: Queues, moves: Array, patience: int)
             made += 1
             continue
         gain += gains[v]
-        _switch(graph, state, queues, v, True)
+        _switch(graph, state, work, v, True)
         moves[made] = v
         made += 1
         if (excess(state), best_gain) <= (least_excess, gain):
@@ -80,19 +93,22 @@ def _pass(graph: Csr, state: State, queues: Queues, moves: Array, patience: int)
         v = moves[index]
         marks[max(v, ~v)] = BOUNDARY
         if index >= kept and v >= 0:
-            _switch(graph, state, queues, v, False)
+            _switch(graph, state, work, v, False)
     return best_gain
 
 
 @kernel(inline=True)
-def _switch(graph: Csr, state: State, queues: Queues, v: int, enqueue: bool) -> None:
-    source = state.parts[v]
+def _switch(graph: Csr, state: State, work: _Work, v: int, enqueue: bool) -> None:
+    source, listed = state.parts[v], work.listed[0]
     reassign(graph, state, v, 1 - source)
     state.gains[v] = -state.gains[v]
     for arc in arcs_of(graph, v):
         u = graph.neighbours[arc]
         left_behind = state.parts[u] == source
         state.gains[u] += (4 * left_behind - 2) * weight_of(graph, arc)
-        state.marks[u] |= BOUNDARY
         if enqueue:
-            push(queues, state.parts[u], u, state.gains[u])
+            work.boundary[listed] = u
+            listed += state.marks[u] == 0
+            state.marks[u] |= BOUNDARY
+            push(work.queues, state.parts[u], u, state.gains[u])
+    work.listed[0] = listed

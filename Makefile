@@ -1,0 +1,34 @@
+# Each target sets up what it needs in .venv. Choose the interpreter with PYTHON=python3.13.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: test test-plain test-checked lint demo
+
+test: .venv/.dev
+	@$(MAKE) --no-print-directory -j2 test-plain test-checked
+
+test-plain: .venv/.dev
+	$(BIN)/pytest -q
+
+# The same tests with bounds checks in every kernel.
+test-checked: .venv/.dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -p no:cacheprovider -m "not process"
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+demo: .venv/.installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@ .venv/.installed

@@ -1,0 +1,50 @@
+"""What the benchmarks share."""
+
+import argparse
+import os
+import time
+from pathlib import Path
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+import numpy as np  # noqa: E402
+
+
+def parser(description, *, data=True):
+    arguments = argparse.ArgumentParser(description=description)
+    if data:
+        arguments.add_argument("data", type=Path, help="the data folder; see docs/benchmarks.md")
+    return arguments
+
+
+def timed(call, *args, **options):
+    start = time.perf_counter()
+    result = call(*args, **options)
+    return result, time.perf_counter() - start
+
+
+def geometric_mean(values):
+    return float(np.exp(np.mean(np.log(list(values)))))
+
+
+def row(*cells):
+    """One line of a Markdown table."""
+    text = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(text), "|", flush=True)
+
+
+def header(*names):
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def checked_cut(adjacency, parts, k, imbalance=None):
+    """Recompute an unweighted cut. With `imbalance`, also insist that the partition is valid."""
+    parts = np.asarray(parts)
+    if imbalance is not None:
+        sizes = np.bincount(parts, minlength=k)
+        cap = (100 + round(100 * imbalance)) * -(-len(parts) // k) // 100
+        assert len(sizes) == k and sizes.min() > 0 and sizes.max() <= cap
+    return int((parts.repeat(np.diff(adjacency.indptr)) != parts[adjacency.indices]).sum()) // 2

@@ -1,0 +1,15 @@
+# One problem of each kind, from inputs made on the spot. The first run compiles the kernels.
+set -eu
+mkdir -p build/demo
+cd build/demo
+
+step() {
+    printf '\n$ populace %s\n' "$*"
+    populace "$@"
+}
+
+step generate mesh 20000 -o mesh.graph
+step partition mesh.graph 16
+step partition mesh.graph 2 --method replicator
+step generate perceptron 41 -o patterns.csv
+step solve patterns.csv --method culture --side 30

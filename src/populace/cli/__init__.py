@@ -1,0 +1,61 @@
+"""The `populace` command. Commands import the library only when run, so that help is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import populace
+from populace.cli import evaluate, generate, partition, solve
+from populace.cli.console import notice
+from populace.errors import InputError
+
+app = typer.Typer(
+    help="Partition graphs and solve discrete problems with population dynamics.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(partition.partition)
+app.command()(solve.solve)
+app.command()(evaluate.evaluate)
+app.add_typer(generate.app, name="generate")
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    if version or context.invoked_subcommand is None:
+        print(f"populace {populace.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def run(arguments: list[str]) -> int:
+    """Returns the exit status: 2 for bad input, and 130 after Ctrl-C."""
+    try:
+        status = app(arguments, prog_name="populace", standalone_mode=False)
+        sys.stdout.flush()
+    except InputError as error:
+        notice(f"error: {error}")
+        return 2
+    except typer.TyperException as error:
+        notice(f"error: {error.format_message()}")
+        return 2
+    except MemoryError:
+        notice("error: there is not enough memory for this input")
+        return 2
+    except OSError as error:  # files report their own errors, so this is standard output
+        notice(f"error: cannot write the result: {error.strerror}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status or 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,89 @@
+"""What the commands print. Results go to standard output, and all else to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+import typer
+
+from populace.errors import Interrupted
+
+R = TypeVar("R")
+_BAR_AFTER = 0.5  # seconds
+
+
+def _harmless(text: str) -> str:
+    """File names may hold control characters, which must not reach the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def notice(text: str) -> None:
+    print(f"populace: {_harmless(text)}", file=sys.stderr)
+
+
+def report(fields: dict[str, Any], as_json: bool) -> None:
+    """Print a result, and exit with 130 if it is that of an interrupted run."""
+    if as_json:
+        print(json.dumps(fields, default=lambda array: array.tolist()))
+    else:
+        for name, value in fields.items():
+            print(f"{name.replace('_', ' '):<15} {_harmless(_in_words(name, value))}")
+    if fields.get("stop") == "interrupted":
+        raise typer.Exit(130)
+
+
+def _in_words(name: str, value: Any) -> str:
+    if name == "part_weights" and len(value) > 16:
+        return f"{value.min()} to {value.max()}"
+    if name in ("seconds", "imbalance"):
+        return f"{value:.4f}"
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return " ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                self.said = True
+                notice("compiling kernels for this machine; later runs start at once")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
+
+
+def with_progress(call: Callable[..., R]) -> R:
+    """Run `call(callback=...)`, with a bar on a terminal. Ctrl-C returns the best result so far."""
+    with ExitStack() as stack:
+        bar: Any = None
+
+        def show(progress: Any) -> None:
+            nonlocal bar
+            if bar is None and progress.seconds > _BAR_AFTER:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                bar.add_task("", total=1)
+            if bar is not None:
+                best = "working" if progress.value is None else f"best {progress.value}"
+                bar.update(bar.task_ids[0], completed=progress.fraction, description=best)
+
+        try:
+            return call(callback=show if sys.stderr.isatty() else None)
+        except Interrupted as interruption:
+            stack.close()
+            notice("interrupted; keeping the best answer so far")
+            result: R = interruption.result
+            return result

@@ -1,0 +1,73 @@
+"""`populace generate`"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import populace
+from populace.cli import options
+from populace.cli.console import announcing_compilation, notice
+from populace.errors import one_of
+from populace.formats.files import Output, suffix_of
+
+app = typer.Typer(help="Make an input to try things on.", rich_markup_mode=None)
+Shuffle = Annotated[bool, typer.Option("--shuffle", help="Number the vertices at random.")]
+
+
+@app.command()
+def perceptron(
+    inputs: Annotated[int, typer.Argument(help="F, the number of weights.")],
+    output: options.OutputPath,
+    patterns: Annotated[int | None, typer.Argument(help="M. [default: 2 F]")] = None,
+    labels: Annotated[
+        str, typer.Option(help="teacher (a perfect fit exists) or random.")
+    ] = "teacher",
+    seed: options.Seed = 0,
+) -> None:
+    """Random patterns with their labels last, as CSV, or as .npy if the name says so."""
+    from populace.formats.patterns import write_patterns
+
+    destination = Output(output)
+    make = getattr(populace.Perceptron, one_of("labels", labels, ("teacher", "random")))
+    problem = make(inputs, 2 * inputs if patterns is None else patterns, seed)
+    with destination.writing() as sink:
+        write_patterns(sink, problem, npy=suffix_of(output) == ".npy")
+    notice(f"wrote {problem} to {output}")
+
+
+@app.command()
+def grid(
+    sides: Annotated[list[int], typer.Argument(help="Side lengths, such as 100 100.")],
+    output: options.OutputPath,
+    shuffle: Shuffle = False,
+    seed: options.Seed = 0,
+) -> None:
+    """A grid, as a METIS graph."""
+    _write_graph(output, lambda: populace.generate.grid(*sides, shuffle=shuffle, seed=seed))
+
+
+@app.command()
+def mesh(
+    vertices: int,
+    output: options.OutputPath,
+    dimensions: Annotated[int, typer.Option(help="2 for triangles, 3 for tetrahedra.")] = 2,
+    shuffle: Shuffle = False,
+    seed: options.Seed = 0,
+) -> None:
+    """The Delaunay mesh of random points, as a METIS graph."""
+    _write_graph(
+        output, lambda: populace.generate.mesh(vertices, dimensions, shuffle=shuffle, seed=seed)
+    )
+
+
+def _write_graph(output: Path, make: "Callable[[], populace.Graph]") -> None:
+    from populace.formats.metis import write_metis
+
+    destination = Output(output)
+    with announcing_compilation():
+        graph = make()
+        with destination.writing() as sink:
+            write_metis(sink, graph)
+    notice(f"wrote {graph} to {output}")

@@ -1,0 +1,30 @@
+"""Options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from populace.errors import InputError
+
+Seed = Annotated[int, typer.Option(help="The same seed gives the same answer.")]
+Threads = Annotated[int | None, typer.Option(help="[default: all cores]")]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Not counting compilation.")
+]
+Format = Annotated[
+    str | None, typer.Option(help="The file's format, if its name leaves that open.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+OutputPath = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+
+
+def settings_for(method: Any, owner: str, settings: Callable[..., Any], **options: Any) -> Any:
+    """The method's settings object if any of `owner`'s options were given, else `method`."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if not given:
+        return method
+    if not isinstance(method, str) or method.lower() != owner:
+        raise InputError(f"--{next(iter(given)).replace('_', '-')} needs --method {owner}")
+    return settings(**given)

@@ -1,0 +1,68 @@
+"""`populace solve`"""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import populace
+from populace.cli import options
+from populace.cli.console import announcing_compilation, report, with_progress
+from populace.formats.files import Output
+
+
+def solve(
+    file: Annotated[Path, typer.Argument(help="A perceptron's patterns, as CSV or .npy.")],
+    kind: Annotated[str | None, typer.Option(help="The kind of problem: perceptron.")] = None,
+    method: Annotated[str, typer.Option(help="auto, culture or exhaustive.")] = "auto",
+    target: Annotated[float | None, typer.Option(help="Stop at a value this good.")] = None,
+    side: Annotated[int | None, typer.Option(help="Culture: the side of the lattice.")] = None,
+    runs: Annotated[int | None, typer.Option(help="Culture: independent runs.")] = None,
+    max_flips: Annotated[int | None, typer.Option(help="Culture: a run's step limit.")] = None,
+    relaxation_time: Annotated[
+        bool, typer.Option("--relaxation-time", help="Culture: count picks of active agents.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write x here, a variable to a line.")
+    ] = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    time_limit: options.TimeLimit = None,
+    format: options.Format = None,
+    json: options.Json = False,
+) -> None:
+    """Find a good assignment x of a problem's variables."""
+    from populace.formats.numbers import write_lines
+
+    chosen = options.settings_for(
+        method,
+        "culture",
+        populace.Culture,
+        side=side,
+        runs=runs,
+        max_flips=max_flips,
+        relaxation_time=relaxation_time or None,
+    )
+    destination = None if output is None else Output(output, source=file)
+    with announcing_compilation():
+        problem = populace.read_problem(file, kind, format)
+        result = with_progress(
+            partial(
+                populace.solve,
+                problem,
+                chosen,
+                seed=seed,
+                threads=threads,
+                time_limit=time_limit,
+                target=target,
+            )
+        )
+        if destination is not None:
+            with destination.writing() as sink:
+                write_lines(sink, result.x)
+    fields = {"variables": problem.n_variables, "value": result.value}
+    run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
+    counts = {name: value for name, value in result.stats.items() if isinstance(value, int | float)}
+    answer = {"x": result.x} if json or output is None else {"output": str(output)}
+    report({**fields, **run, **({"stats": result.stats} if json else counts), **answer}, json)

@@ -1,0 +1,67 @@
+"""Checked forms of proportions, matrices and users' functions."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from populace.arrays import Array, numeric
+from populace.errors import InputError
+
+Map: TypeAlias = Callable[[Array], Array]
+_STEP = 1e-6  # of finite differences
+
+
+def vector(name: str, values: ArrayLike, n: int | None = None) -> Array:
+    array = numeric(name, values).astype(float)
+    if array.ndim != 1 or n not in (None, len(array)):
+        size = "a vector" if n is None else f"{n} numbers"
+        raise InputError(f"{name} must be {size}, not shape {array.shape}")
+    return array
+
+
+def proportions(values: ArrayLike) -> Array:
+    p = vector("the proportions", values)
+    if p.min(initial=0) < 0 or abs(p.sum() - 1) > 1e-6:
+        raise InputError("the proportions must not be negative, and must add up to 1")
+    p /= p.sum()
+    return p
+
+
+def square(name: str, matrix: Any, n: int | None = None) -> Any:
+    """A float array, or a CSR array if `matrix` is sparse."""
+    if hasattr(matrix, "tocsr"):
+        from scipy.sparse import csr_array
+
+        numeric(name, matrix.tocsr().data)
+        matrix = csr_array(matrix, dtype=float)
+    else:
+        matrix = numeric(name, matrix).astype(float)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or n not in (None, matrix.shape[0]):
+        size = "square" if n is None else f"{n} x {n}"
+        raise InputError(f"{name} must be {size}, not shape {matrix.shape}")
+    return matrix
+
+
+def dense(name: str, matrix: Any) -> Array:
+    checked = square(name, matrix)
+    array: Array = checked if isinstance(checked, np.ndarray) else checked.toarray()
+    return array
+
+
+def as_map(name: str, given: Any, n: int) -> Map:
+    """A matrix as the map that it stands for, or a function with its results checked."""
+    if callable(given):
+        return lambda p: vector(f"the result of {name}", given(p.copy()), n)
+    product: Map = square(name, given, n).dot
+    return product
+
+
+def jacobian(function: Map, at: Array) -> Array:
+    """By second-order differences that never step below `at`, where a density may be 0."""
+    value, columns = function(at), []
+    for axis, size in enumerate(_STEP * np.maximum(np.abs(at), 1)):
+        step = size * (np.arange(len(at)) == axis)
+        columns.append((4 * function(at + step) - function(at + 2 * step) - 3 * value) / (2 * size))
+    return np.column_stack(columns)

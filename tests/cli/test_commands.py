@@ -1,0 +1,109 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracles import python
+
+import populace
+from populace.cli import run
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line, status=0):
+        assert run(line.split(" ")) == status
+        out, err = capsys.readouterr()
+        return err if status else json.loads(out) if "--json" in line else out
+
+    command("generate grid 6 20 -o grid.graph")
+    command("generate perceptron 15 -o set.csv")
+    return command
+
+
+def test_partition_writes_what_gpmetis_would_and_evaluate_agrees(command):
+    result = command("partition grid.graph 2 --imbalance 0 --json")
+    assert (result["vertices"], result["edges"], result["cut"]) == (120, 214, 6)
+    assert (result["part_weights"], result["seed"], result["stop"]) == ([60, 60], 0, "converged")
+    assert sorted(Path("grid.graph.part.2").read_text().splitlines()) == ["0"] * 60 + ["1"] * 60
+    assert command("evaluate grid.graph grid.graph.part.2 --json").items() <= result.items()
+    assert "cut             6" in command("evaluate grid.graph grid.graph.part.2")
+
+
+def test_replicator_options(command):
+    command("generate mesh 300 --shuffle -o mesh.graph.gz")
+    result = command("partition mesh.graph.gz 2 --method Replicator --starts 3 -o out --json")
+    assert result["cut"] == min(result["stats"]["start_cuts"])
+    assert (result["stats"]["starts"], len(np.loadtxt("out"))) == (3, 300)
+
+
+def test_solve(command):
+    command("generate perceptron 15 30 -o set.npy")
+    result = command("solve set.csv --method culture --side 8 --relaxation-time -o x --json")
+    assert (result["variables"], result["stop"]) == (15, "frozen")
+    assert result["stats"]["relaxation_time"] > result["stats"]["flips"]
+    assert np.loadtxt("x").tolist() == result["x"]
+    assert populace.read_problem("set.npy").evaluate(result["x"]) == result["value"]
+    assert "value           0" in command("solve set.npy --kind perceptron")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("partition missing.graph 2", "missing.graph: cannot read"),
+        ("partition \x1b[31m 2", r"\x1b[31m"),
+        ("partition grid.graph 121", "more parts"),
+        ("partition grid.graph two", "valid integer"),
+        ("partition grid.graph", "Missing"),
+        ("partition grid.graph 2 --colour", "--colour"),
+        ("partition grid.graph 2 --omega 1.5", "--omega needs --method replicator"),
+        ("partition set.csv 2 -o no/such/folder", "cannot write"),  # before the input is read
+        ("partition grid.graph 2 -o grid.graph", "it is the input"),
+        ("partition grid.graph 2 -o .", "folder"),
+        ("partition set.csv 2", "METIS header"),
+        ("solve grid.graph", "grid.graph"),
+        ("solve set.csv --kind travelling", "kind must be"),
+        ("evaluate grid.graph set.csv", "set.csv"),
+        ("generate grid 0 -o empty", "side length"),
+    ],
+)
+def test_bad_input_is_one_line_and_leaves_no_file(command, line, cause):
+    *_, message = command(line, 2).splitlines()
+    assert message.startswith("populace: error: ")
+    assert cause in message
+    assert sorted(path.name for path in Path().iterdir()) == ["grid.graph", "set.csv"]
+
+
+@pytest.mark.process
+def test_help_imports_no_numerical_library():
+    script = (
+        "import sys; from populace.cli import run; run(['--help']); print('numpy' in sys.modules)"
+    )
+    assert python("-c", script).endswith("False")
+
+
+@pytest.mark.process
+def test_ctrl_c_saves_the_best_answer(command):
+    command("partition grid.graph 2 --method replicator -o warm")
+    # The process says when its endless relaxation is under way.
+    script = """
+from populace import budget, cli
+budget.Budget.report = lambda *_, fraction=0: print(flush=True) if fraction else None
+cli.main()
+"""
+    line = "partition grid.graph 2 --method replicator --generations 9999999999 --threads 1 --json"
+    with subprocess.Popen(
+        [sys.executable, "-c", script, *line.split()],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate(timeout=100)[0])
+    assert (process.returncode, result["stop"]) == (130, "interrupted")
+    assert command("evaluate grid.graph grid.graph.part.2 --json")["cut"] == result["cut"]

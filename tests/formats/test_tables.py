@@ -1,0 +1,104 @@
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from populace import InputError, read_problem
+from populace.formats.assignments import read_assignment
+from populace.formats.files import Output
+from populace.formats.numbers import read_lines, write_lines
+
+PATTERNS, LABELS = [[1, -1], [-1, -1], [1, 1]], [1, -1, -1]
+
+
+@given(st.lists(st.lists(st.integers(-(2**63) + 1, 2**63 - 1), max_size=4), max_size=5))
+def test_numbers_are_written_and_read_exactly(rows):
+    values = np.array([value for row in rows for value in row], np.int64)
+    starts, sink = np.cumsum([0, *map(len, rows)]), io.BytesIO()
+    write_lines(sink, values, starts)
+    text = sink.getvalue().decode()
+    assert text == "".join(" ".join(map(str, row)) + "\n" for row in rows)
+    lines = read_lines(io.StringIO(text), 1, "%")
+    assert (lines.values.tolist(), lines.starts.tolist()) == (values.tolist(), starts.tolist())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,-1,1\n-1,-1,-1\n1,1,-1\n",
+        "\ufeffa;b;Label\r\n1,0;0,0;1,0\r\n;;\r\n0;0;0\r\n1;1;0",
+        "Training set 1\n\n+1\t-1\t+1\n-1\t-1\t-1\n1.0\t1e0\t-1\n",
+        "# a note\n 1 -1  1\n-1 -1 -1\n 1  1 -1\n",
+        'LABEL,a,b\n"1",1,0,\n0,0,0,\n0,1,1,\n',
+        ",a,b,y\n0,TRUE,False,1\n1,0,0,0\n2,1,1,0\n",
+        "0,1,2\n1,0,1\n0,0,0\n1,1,0\n",
+    ],
+)
+def test_patterns_as_people_save_them(tmp_path, text):
+    (tmp_path / "set.csv").write_bytes(text.encode())
+    problem = read_problem(tmp_path / "set.csv")
+    assert (problem.patterns.tolist(), problem.labels.tolist()) == (PATTERNS, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no patterns"),
+        ("1,x,1\n1,1,1\n", "line 1, column 2: 'x'"),
+        ("1,1,1\n1,1\n1,1,1\n", "line 2: it has 2 values"),
+        ("1,1,1\n1,,1\n", "line 2, column 2"),
+        ("1,0.5,1\n", "line 1, column 2"),
+        ("1,0,1\n-1,1,1\n", "all -1/.1 or all 0/1"),
+        ("a,b\nc,d\n", "expected inputs"),
+    ],
+)
+def test_bad_patterns(tmp_path, text, cause):
+    (tmp_path / "set.csv").write_text(text)
+    with pytest.raises(InputError, match=f"set.csv: .*{cause}"):
+        read_problem(tmp_path / "set.csv")
+
+
+def test_npy(tmp_path):
+    path, table = tmp_path / "set.npy", np.column_stack([PATTERNS, LABELS])
+    np.save(path, np.asfortranarray(table, ">f4"))
+    assert read_problem(path).patterns.tolist() == PATTERNS
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(InputError, match="length"):
+        read_problem(path)
+    np.save(path, table.astype(object))
+    with pytest.raises(InputError, match="found object"):
+        read_problem(path)
+
+
+@pytest.mark.parametrize("text", ["0\n1\n0\n", "part\r\n0\r\n\r\n1.0\r\n0", "0 1 0", "0,1,0\n"])
+def test_assignments(tmp_path, text):
+    (tmp_path / "parts").write_bytes(text.encode())
+    assert read_assignment(tmp_path / "parts", 3).tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("text", ["0\n1\n", "0 1\n0\n", "0\n0.5\n1\n", ""])
+def test_bad_assignments(tmp_path, text):
+    (tmp_path / "parts").write_text(text)
+    with pytest.raises(InputError, match=r"line \d|3 are needed"):
+        read_assignment(tmp_path / "parts", 3)
+
+
+def test_a_failed_write_harms_nothing(tmp_path):
+    path = tmp_path / "out"
+    path.write_text("old")
+    with pytest.raises(InputError, match="No space"), Output(path).writing() as sink:
+        sink.write(b"half")
+        raise OSError(28, "No space left on device")
+    assert [entry.read_text() for entry in tmp_path.iterdir()] == ["old"]
+
+
+def test_writing_keeps_links_and_permissions(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.touch(mode=0o600)
+    link.symlink_to(real)
+    with Output(link).writing() as sink:
+        sink.write(b"new")
+    assert link.is_symlink()
+    assert (real.read_text(), real.stat().st_mode & 0o777) == ("new", 0o600)

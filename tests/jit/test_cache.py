@@ -1,0 +1,89 @@
+"""The cache, tried on a copy of the package with two kernels added in two files."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from oracles import python
+
+import populace
+
+pytestmark = pytest.mark.process
+
+CALLEE = "from populace.jit import kernel\n@kernel(inline=True)\ndef base():\n    return {}\n"
+CALLER = """
+from populace.jit import kernel
+from populace.callee import base
+@kernel
+def total(array, index):
+    return base() + array[index]
+"""
+RUN = """
+import numpy as np
+from populace.caller import total
+try:
+    print(total(np.zeros(9, int)[:2], {index}), sum(total.stats.cache_hits.values()))
+except IndexError:
+    print("checked")
+"""
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    copy = tmp_path / "populace"
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(populace.__file__).parent, copy, ignore=ignore)
+    (copy / "callee.py").write_text(CALLEE.format(1))
+    (copy / "caller.py").write_text(CALLER)
+    return copy
+
+
+def run(package, index=0, **environment):
+    return python("-B", "-c", RUN.format(index=index), PYTHONPATH=package.parent, **environment)
+
+
+def test_is_reused_until_a_callee_in_another_file_changes(package):
+    assert [run(package), run(package)] == ["1 0", "1 1"]
+    (package / "callee.py").write_text(CALLEE.format(2))
+    assert run(package) == "2 0"
+
+
+def test_keeps_checked_and_unchecked_code_apart(package):
+    assert run(package, 5) == "1 0"
+    assert run(package, 5, NUMBA_BOUNDSCHECK=1) == "checked"
+    assert run(package, 5) == "1 1"
+
+
+def test_recovers_from_a_damaged_file(package):
+    run(package)
+    (stored,) = package.glob("__pycache__/*.nbc")
+    stored.write_bytes(stored.read_bytes()[:200])
+    assert run(package) == "1 0"
+
+
+def test_works_where_nothing_can_be_written(package, tmp_path):
+    for folder in [package, *(path for path in package.rglob("*") if path.is_dir())]:
+        (folder / "__pycache__").write_text("a file in the way stops even root")
+    home = tmp_path / "home"
+    assert [run(package, HOME=home, XDG_CACHE_HOME=home) for _ in range(2)] == ["1 0", "1 1"]
+    blocked = package / "__pycache__"
+    assert run(package, HOME=blocked, XDG_CACHE_HOME=blocked) == "1 0"
+
+
+def test_never_stores_code_from_outside_the_package(package):
+    script = """
+from typing import NamedTuple
+import numpy as np
+from populace.solving.exhaustive import _visit
+class Mine(NamedTuple):
+    scale: int
+    def assess(self, strings, agent):
+        return {}
+    def reassess(self, strings, agent, variable, bit, cost):
+        return cost
+print(_visit(Mine(1), np.zeros((1, 1), int), 0, 2, -1.0)[0])
+"""
+    for cost in (3, 4):
+        assert python("-c", script.format(cost), PYTHONPATH=package.parent) == str(cost)
+    assert not list(package.rglob("*.nbc"))

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from oracles import check_partition, matrix_of
+from scipy import sparse
+
+from populace import InputError, Replicator, as_graph, generate, partition
+from populace.partitioning.csr import working_graph
+from populace.partitioning.published import spectral
+from populace.partitioning.published.replicator import _relax
+
+METHODS = ["replicator", "spectral", "spectral-kl", "multilevel-spectral"]
+
+
+@pytest.mark.parametrize("lanes", [1, 16])
+def test_the_sweep_is_projected_sor_on_the_laplacian(lanes):
+    rng = np.random.default_rng(0)
+    graph = as_graph(np.triu(rng.integers(0, 5, (20, 20))))
+    adjacency = graph.to_scipy().toarray()
+    laplacian = np.diag(adjacency.sum(axis=1)) - adjacency
+    z, pins = rng.random((20, lanes)) ** 4 * 9, rng.integers(20, size=lanes, dtype=np.int32)
+    z[pins, range(lanes)] = 1
+    deviations = (1 - z).astype(np.float32)
+    _relax(working_graph(graph, None), deviations, pins, (0,) * lanes, 1.7, 3)
+    for lane, _, v in np.ndindex(lanes, 3, 20):
+        if v != pins[lane]:
+            z[v, lane] = max(0, z[v, lane] - 1.7 * laplacian[v] @ z[:, lane] / laplacian[v, v])
+    assert 1 - deviations == pytest.approx(z, abs=1e-4)
+
+
+def test_the_best_start_is_kept_on_any_number_of_threads():
+    graph, method = generate.mesh(900), Replicator(generations=100, starts=20)
+    one, two = (partition(graph, 2, 0, method=method, threads=threads) for threads in (1, 2))
+    assert one.stats["starts"] == len(one.stats["start_cuts"]) == 20
+    assert one.cut == min(one.stats["start_cuts"]) < max(one.stats["start_cuts"])
+    assert np.array_equal(one.parts, two.parts)
+
+
+def test_a_long_run_does_not_round_noise():
+    method = Replicator(generations=100_000, starts=16)
+    assert partition(generate.grid(3, 20, shuffle=True), 2, 0, method=method).cut == 3
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_strip_is_cut_across(method):
+    graph = generate.grid(4, 64, shuffle=True)
+    assert partition(graph, 2, 0, method=method).cut == 4
+    assert partition(graph, 4, 0, method=method).cut == 12
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_components_are_kept_whole_when_they_fit(method):
+    pieces = [generate.grid(*sides).to_scipy() for sides in ((5, 6), (4, 5), (3, 3), (1,))]
+    graph = as_graph(sparse.block_diag(pieces))
+    assert partition(graph, 2, 0, method=method).cut == 0
+    check_partition(graph, partition(graph, 7, 0, method=method), 7, 0)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_median_is_weighted(method):
+    path = matrix_of(6, [(v, v + 1, 0.5) for v in range(5)])
+    result = partition(path, 2, 0, method=method, vertex_weights=[5, 1, 1, 1, 1, 1])
+    assert result.cut == 0.5
+
+
+def test_both_eigensolvers_agree_with_a_dense_one(monkeypatch):
+    graph = generate.mesh(400)
+    adjacency = graph.to_scipy().toarray()
+    fiedler = np.linalg.eigh(np.diag(adjacency.sum(axis=1)) - adjacency)[1][:, 1]
+    for width in (10**9, 0):
+        monkeypatch.setattr(spectral, "_FACTORISE_UP_TO", width)
+        parts = partition(graph, 2, 0, method="spectral").parts
+        assert len(set(parts ^ (fiedler > np.median(fiedler)))) == 1
+    assert (
+        partition(graph, 2, 0, method="spectral-kl").cut
+        < partition(graph, 2, 0, method="spectral").cut
+    )
+
+
+@pytest.mark.parametrize("method", [*METHODS, "auto"])
+def test_no_time_at_all_still_gives_a_valid_answer(method):
+    graph = generate.mesh(1500)
+    result = partition(graph, 5, method=method, time_limit=0)
+    check_partition(graph, result, 5)
+    assert result.stop == "time_limit"
+
+
+def test_options_are_honoured_or_refused():
+    with pytest.raises(InputError, match="omega"):
+        Replicator(omega=2)
+    with pytest.raises(InputError, match="preset"):
+        partition(generate.grid(4), 2, method="spectral", preset="fast")

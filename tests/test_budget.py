@@ -1,0 +1,100 @@
+import signal
+import time
+
+import pytest
+
+import populace
+from populace.budget import Budget
+from populace.jit import compile_clock
+
+ENDLESS = populace.Culture(side=150)
+
+
+@pytest.fixture(scope="module")
+def problem():
+    return populace.Perceptron.random(201, 400)
+
+
+def test_a_time_limit_ends_the_run(problem):
+    result = populace.solve(problem, ENDLESS, time_limit=0.05)
+    assert result.stop == "time_limit"
+    assert result.value == problem.evaluate(result.x)
+
+
+def test_compilation_is_not_counted():
+    with compile_clock.counting():
+        budget = Budget(time_limit=0.01)
+        time.sleep(0.02)
+        assert budget.seconds == 0
+        assert not budget.spent()
+
+
+def raises_stop_iteration(_):
+    raise StopIteration
+
+
+@pytest.mark.parametrize("callback", [lambda _: True, raises_stop_iteration])
+def test_a_callback_can_stop_the_run(problem, callback):
+    assert populace.solve(problem, ENDLESS, callback=callback).stop == "interrupted"
+
+
+def test_a_callback_hears_of_improvements_and_the_end():
+    heard = []
+    result = populace.solve(populace.Perceptron.teacher(61, 122), callback=heard.append)
+    values = [progress.value for progress in heard if progress.value is not None]
+    assert values == sorted(values, reverse=True)
+    assert (heard[-1].value, heard[-1].fraction) == (result.value, 1)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_carries_the_best_answer(problem, threads):
+    populace.solve(problem, ENDLESS, time_limit=0.001)
+
+    def press(progress):
+        if progress.fraction < 1:
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        populace.solve(problem, populace.Culture(150, runs=4), threads=threads, callback=press)
+    result = caught.value.result
+    assert (result.stop, result.value) == ("interrupted", problem.evaluate(result.x))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_errors_in_callbacks_and_tasks_pass_through(problem):
+    with pytest.raises(ZeroDivisionError):
+        populace.solve(problem, populace.Culture(150, runs=2), callback=lambda _: 1 / 0)
+    budget = Budget(threads=2)
+    with pytest.raises(ZeroDivisionError):
+        budget.run(lambda: budget.map(lambda item: 1 / item, [1, 2, 0, 3]))
+
+
+def test_a_fresh_seed_is_recorded():
+    problem = populace.Perceptron.random(41, 82)
+    first = populace.solve(problem, "culture", seed=None)
+    again = populace.solve(problem, "culture", seed=first.seed)
+    assert first.stats["flips"] == again.stats["flips"]
+    assert first.seed != populace.solve(problem, "culture", seed=None).seed
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"seed": -1},
+        {"seed": 1.5},
+        {"threads": 0},
+        {"time_limit": -1},
+        {"time_limit": float("nan")},
+        {"callback": 3},
+        {"target": "low"},
+        {"method": "annealing"},
+    ],
+)
+def test_bad_options_are_refused_by_name(problem, option):
+    with pytest.raises(populace.InputError, match=next(iter(option))):
+        populace.solve(problem, **option)
+
+
+def test_every_public_name_loads_and_is_documented():
+    for name in populace.__all__:
+        assert getattr(populace, name).__doc__
