@@ -55,7 +55,7 @@ def statistics():
         inputs, side, theirs = int(cell["F"]), int(cell["L"]), cell["runs"]
         if theirs < 200:
             continue
-        count, cap = int(min(4000, 4e7 // cell["flips"])), 2 * (side * inputs) ** 2
+        count, cap = int(min(4000, 1.5e7 // cell["flips"])), 2 * (side * inputs) ** 2
         results, _ = runs(inputs, side, count, relaxation_time=True)
         picks = np.array([result.stats["relaxation_time"] for result in results])
         frozen = (picks <= cap) & [result.stop == "frozen" for result in results]

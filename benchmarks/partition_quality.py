@@ -65,9 +65,7 @@ def summarise(records, solvers):
 def conversion_and_tiny_graphs(graphs, records):
     metis = {record["graph"]: record["metis"][1] for record in records if record["k"] == 2}
     ratios = [min(timed(populace.as_graph, a)[1] for _ in range(5)) / metis[n] for n, a in graphs]
-    print(
-        f"\nas_graph over METIS's time at k = 2: mean {geometric_mean(ratios):.3f}, worst {max(ratios):.3f}"
-    )
+    print(f"\nas_graph / METIS, k = 2: mean {geometric_mean(ratios):.3f}, worst {max(ratios):.3f}")
     tiny = [populace.generate.mesh(100, seed=seed) for seed in range(500)]
     for k in (2, 4, 8):
         seconds = np.median(

@@ -49,6 +49,8 @@ def test_patterns_as_people_save_them(tmp_path, text):
         ("1,x,1\n1,1,1\n", "line 1, column 2: 'x'"),
         ("1,1,1\n1,1\n1,1,1\n", "line 2: it has 2 values"),
         ("1,1,1\n1,,1\n", "line 2, column 2"),
+        ("1,1,1\n#N/A,1,1\n", "line 2, column 1: '#N/A'"),
+        ("a,b,label\n1,1,\n1,0,\n", "'label' has no value"),
         ("1,0.5,1\n", "line 1, column 2"),
         ("1,0,1\n-1,1,1\n", "all -1/.1 or all 0/1"),
         ("a,b\nc,d\n", "expected inputs"),

@@ -14,6 +14,7 @@ from populace.formats.files import shown
 from populace.problems.perceptron import MAX_ENTRIES, Perceptron
 
 _LABEL_NAMES = {"label", "labels", "class", "target", "output", "y"}
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#{2,}[,;\t])")  # but not a spreadsheet's error
 _WORDS = {"true": 1.0, "false": 0.0}
 
 
@@ -48,7 +49,11 @@ def read_csv(file: IO[str]) -> Perceptron:
             f"line {rows[-1][0]}: expected inputs and then a label, each -1/+1 or 0/1, "
             f"but found {shown(' '.join(rows[-1][1]))}"
         )
-    header = rows[first - 1][1] if first and len(rows[first - 1][1]) == width else []
+    header = rows[first - 1][1] if first else []
+    if len(header) != width:
+        if len(header) > width and header[-1].strip().lower() in _LABEL_NAMES:
+            raise InputError(f"line {rows[first][0]}: the column {shown(header[-1])} has no value")
+        header = []
     skip = int(header[:1] == [""])  # the row numbers that data frames write
     table = np.empty((len(rows) - first, width - skip), np.int8)
     for row, (line, cells) in enumerate(rows[first:]):
@@ -71,7 +76,7 @@ def _rows(lines: list[str]) -> list[tuple[int, list[str]]]:
     numbered = [
         (number, line.replace("\N{MINUS SIGN}", "-"))
         for number, line in enumerate(lines, 1)
-        if re.match(r"\s*[^#\s]", line) and line.strip(',;|"\t \x1a')
+        if line.strip(',;|"\t \x1a') and not _COMMENT.match(line)
     ]
     if not numbered:
         raise InputError("it holds no patterns")
