@@ -18,6 +18,12 @@ def parser(description, *, data=True):
     return arguments
 
 
+def best_known(data):
+    """Published values, by family and name."""
+    rows = (line.split("\t") for line in (data / "best_known.tsv").read_text().splitlines()[1:])
+    return {(family, name): float(value) for family, name, value, *_ in rows}
+
+
 def timed(call, *args, **options):
     start = time.perf_counter()
     result = call(*args, **options)

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from populace.partitioning.result import Evaluation as Evaluation
     from populace.partitioning.result import Partition as Partition
     from populace.partitioning.result import evaluate as evaluate
+    from populace.problems.ising import Ising as Ising
+    from populace.problems.maxcut import MaxCut as MaxCut
+    from populace.problems.qubo import QUBO as QUBO
     from populace.problems.perceptron import Perceptron as Perceptron
     from populace.replicator.settings import Replicator as Replicator
     from populace.result import Progress as Progress
@@ -32,6 +35,9 @@ _HOMES = {
     "Graph": "graphs.graph",
     "InputError": "errors",
     "Interrupted": "errors",
+    "Ising": "problems.ising",
+    "MaxCut": "problems.maxcut",
+    "QUBO": "problems.qubo",
     "Partition": "partitioning.result",
     "Perceptron": "problems.perceptron",
     "Progress": "result",

@@ -21,6 +21,7 @@ Callback = Callable[[Progress], object]
 
 MAX_THREADS = 4096
 SLICE_SECONDS = 0.005  # how long a kernel runs between looks at the clock
+_FIRST_SLICE = 2**19
 REPORT_SECONDS = 0.1  # how often the callback hears from a run that is not improving
 
 
@@ -59,6 +60,7 @@ class Budget:
         if callback is not None and not callable(callback):
             raise InputError(f"callback must be a function, not {callback!r}")
         self.stop: Stop | None = None
+        self._deadline = self.time_limit
         self._callback = callback
         self._caller = threading.get_ident()
         self._start = compile_clock.time_outside()
@@ -73,6 +75,14 @@ class Budget:
     def seconds(self) -> float:
         """Time since the call began, less any compilation."""
         return compile_clock.time_outside() - self._start
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - self.seconds
+
+    def reserve(self, seconds: float) -> None:
+        """Be spent this much sooner, to leave time for finishing the answer."""
+        self._deadline = max(self.time_limit - seconds, self.time_limit / 2)
 
     def run(self, job: Callable[[], R]) -> R:
         """Run the whole call. Ctrl-C lets it finish an answer, which the exception then carries."""
@@ -116,7 +126,7 @@ class Budget:
         """Whether to stop. On the caller's own thread, this is also where the callback runs."""
         if self.stop is None:
             now = self.seconds
-            if now >= self.time_limit:
+            if now >= self._deadline:
                 self.stop = "time_limit"
             elif self._callback is not None and threading.get_ident() == self._caller:
                 when, value = self._heard
@@ -144,8 +154,17 @@ class Budget:
             before = self.seconds
             yield work
             now = self.seconds
-            wanted = min(SLICE_SECONDS, self.time_limit - now)
+            wanted = min(SLICE_SECONDS, self._deadline - now)
             work = max(1, int(work * min(8, wanted / max(now - before, 1e-7))))
+
+    def steps(self, count: int, work: int) -> Iterator[tuple[int, int]]:
+        """Slices of range(count), for steps that each take about `work` nanoseconds or more."""
+        first = 0
+        for size in self.slices(1 + _FIRST_SLICE // (1 + work)) if count else ():
+            yield first, min(count, first + size)
+            first += size
+            if first >= count:
+                break
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """`[task(item) for item in items]` on all threads. A map inside a map is sequential."""

@@ -48,4 +48,5 @@ class Race:
             self._best = min(self._best, cost)
             self._done += fraction - self._fractions.get(task, 0.0)
             self._fractions[task] = fraction
-            self._budget.report(self._to_value(self._best), self._done / self._tasks)
+            value = self._to_value(self._best) if self._best < math.inf else None
+            self._budget.report(value, self._done / self._tasks)

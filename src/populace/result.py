@@ -1,5 +1,6 @@
 """What `solve` returns, and what callbacks are told."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -28,7 +29,8 @@ class Solution:
     """An answer of `solve`.
 
     `value` is recomputed from `x`, in the problem's own sense. `stop` says why the run ended,
-    `seconds` leaves out compilation, and `stats` holds what the method counted.
+    `seconds` leaves out compilation, and `stats` holds what the method counted. `variables` has
+    the label of each entry of `x`. `solutions` lists distinct pairs of x and value, best first.
     """
 
     x: Array = field(repr=False)
@@ -37,3 +39,10 @@ class Solution:
     seconds: float
     seed: int
     stats: dict[str, Any] = field(repr=False)
+    solutions: list[tuple[Array, float]] = field(repr=False)
+    variables: Sequence[Hashable] = field(repr=False)
+
+    @property
+    def assignment(self) -> dict[Hashable, int]:
+        """`x` as a dictionary from each variable's label."""
+        return dict(zip(self.variables, self.x.tolist(), strict=True))

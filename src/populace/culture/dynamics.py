@@ -14,15 +14,13 @@ from populace.culture.active_list import ActiveList, is_active, list_neighbours,
 from populace.culture.population import PENDING, Population, copy_one_bit, record_best
 from populace.jit import kernel
 from populace.jit.bits import multiply
-from populace.jit.random import scramble
+from populace.jit.random import quick_next, scramble
 from populace.problems.base import reassess
 
-# A pick is the state of a multiplicative generator (Steele and Vigna 2022). Its high bits
-# choose the pair, and the scrambled whole chooses the variable.
-_MULTIPLIER = 0xF1357AEA2E62A9C5 - 2**64
 _PICKS_PER_PAIR = 16  # between prunings of the active list
 
-# Entries of `Run.counters`.
+# Entries of `Run.counters`. A pick is a state of the quick generator: its high bits choose the
+# pair, and the scrambled whole chooses the variable.
 PICK, PAIRS, PICKS_UNTIL_PRUNING, FLIPS, ACTIVE_PICKS = range(5)
 
 
@@ -58,7 +56,7 @@ def _gather(population: Population, active: ActiveList, run: Run, picks: int) ->
         size += imitates
         if imitates & active.exposed[agent]:
             pairs = list_neighbours(active, population, agent, pairs)
-        pick = multiply(pick, _MULTIPLIER)[1]
+        pick = quick_next(pick)
         picks -= 1
     run.counters[PICK], run.counters[PAIRS] = pick, pairs
     return size, picks

@@ -62,7 +62,7 @@ def _run(problem: Problem, settings: Culture, budget: Budget, race: Race, index:
     max_flips = min(2 * scale, 2**62) if settings.max_flips is None else settings.max_flips
 
     stop: Stop | None = None
-    for work in budget.slices(1 + 2**27 // (problem.bytes_per_agent() + 256)):
+    for work in budget.slices(1 + 2**21 // problem.work_per_flip()):
         advance(
             model, population, active, run, work, max_flips, race.goal, settings.relaxation_time
         )

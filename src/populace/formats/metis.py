@@ -8,7 +8,7 @@ import numpy as np
 from populace.arrays import MAX_INDEX, Array, exact
 from populace.errors import InputError
 from populace.formats.files import shown
-from populace.formats.numbers import Lines, first_numbers, read_lines, write_lines
+from populace.formats.numbers import Lines, first_numbers, read_lines, separators_in, write_lines
 from populace.graphs.graph import Graph
 from populace.graphs.inspection import Flaw, find_flaws
 
@@ -99,7 +99,7 @@ def _read_header(file: IO[str]) -> tuple[_Header, int, str]:
         )
     sizes, weighted = (sizes, weighted) if n else (0, 0)
     header = _Header(n, m, sizes, weighted * max(per_vertex, 1), 1 + edge_weights)
-    return header, line, ";," if "," in text else ";"
+    return header, line, separators_in(text)
 
 
 def _vertex_rows(header: _Header, lines: Lines) -> Array:

@@ -47,6 +47,11 @@ def first_numbers(file: IO[str], comment: str) -> tuple[str, int]:
     return "", number
 
 
+def separators_in(header: str) -> str:
+    """Commas separate numbers only if the header shows so. Otherwise they might be decimal."""
+    return ";," if "," in header else ";"
+
+
 def read_lines(
     file: IO[str], first_line: int, comment: str, separators: str = "", opening: str = ""
 ) -> Lines:

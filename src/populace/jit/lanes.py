@@ -207,6 +207,7 @@ for _name, _emit in {
     "mul": _arithmetic("mul", "fmul"),
     "xor": _arithmetic("xor"),
     "and_": _arithmetic("and_"),
+    "or_": _arithmetic("or_"),
 }.items():
     _define(getattr(operator, _name), _emit)
     _define(getattr(operator, f"i{_name}".rstrip("_")), _emit)

@@ -6,6 +6,8 @@ task can own a stream whatever thread it runs on.
 
 import enum
 import hashlib
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from populace.jit.decorator import kernel
 
 MAX_SEED = 2**128
 STEP = 0x2D358DCCAA6C78A5
+_MULTIPLIER = 0xF1357AEA2E62A9C5 - 2**64
+_WINDOW_BITS = 12
 _MIXER = 0x8BB84B93962EACC9 - 2**64
 
 
@@ -75,3 +79,35 @@ def shuffle(rng: Array, items: Array) -> None:
     for last in range(len(items) - 1, 0, -1):
         other = below(rng, last + 1)
         items[last], items[other] = items[other], items[last]
+
+
+@kernel(inline=True)
+def quick_next(state: int) -> int:
+    """One multiplication (Steele and Vigna 2022). The state is odd, and only its top is random."""
+    following: int = multiply(state, _MULTIPLIER)[1]
+    return following
+
+
+class Noise(NamedTuple):
+    """Variates for SIMD lanes: a vector of them is a window, drawn at random, on a fixed table."""
+
+    table: Array
+    state: Array
+
+
+@cache
+def _table(distribution: str) -> Array:
+    draw = getattr(np.random.default_rng(0), distribution)
+    table: Array = draw(size=2**_WINDOW_BITS + 64).astype(np.float32)
+    return table
+
+
+def new_noise(distribution: str, rng: np.random.Generator) -> Noise:
+    return Noise(_table(distribution), rng.integers(2**62, size=1) | 1)
+
+
+@kernel(inline=True)
+def window(state: int) -> int:
+    """Where in a `Noise` table to read."""
+    offset: int = shift_right(state, 64 - _WINDOW_BITS)
+    return offset

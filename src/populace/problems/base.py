@@ -6,6 +6,7 @@ it wants to remember about each agent, and the two methods declared here. Costs 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Answer(NamedTuple):
     x: Array
     stop: Stop
     stats: dict[str, Any]
+    others: Sequence[Array] = ()  # further solutions, if several were asked for
 
 
 class Problem(ABC):
@@ -41,7 +43,15 @@ class Problem(ABC):
     levels: ClassVar[tuple[int, int]] = (0, 1)  # what x holds for a clear bit and for a set one
     cost_type: Any = np.int64
     lowest_cost: float = -np.inf  # reaching this proves a string optimal
+    resolution = 0.0  # how far rounding may put a cost from its true value
+    maximize = False
+    symmetric = False  # whether the opposite of every string is the same solution
     n_variables: int
+
+    @property
+    def variables(self) -> Sequence[Hashable]:
+        """The label of each entry of x."""
+        return range(self.n_variables)
 
     @abstractmethod
     def _value(self, x: Array) -> float:
@@ -54,6 +64,10 @@ class Problem(ABC):
     def bytes_per_agent(self) -> int:
         return 0
 
+    def work_per_flip(self) -> int:
+        """Roughly, in nanoseconds."""
+        return 8 + self.bytes_per_agent() // 32
+
     def to_cost(self, value: float) -> float:
         """The cost, in the engines' terms, of a string with this value."""
         return value
@@ -61,11 +75,16 @@ class Problem(ABC):
     def to_value(self, cost: float) -> float:
         return cost
 
-    def evaluate(self, x: ArrayLike) -> float:
-        """The value of an assignment, in the problem's own sense."""
+    def evaluate(self, x: ArrayLike | Mapping[Any, int]) -> float:
+        """The value of an assignment, given in order or by label, in the problem's own sense."""
         return self._value(self.checked(x))
 
-    def checked(self, x: ArrayLike) -> Array:
+    def checked(self, x: ArrayLike | Mapping[Any, int]) -> Array:
+        if isinstance(x, Mapping):
+            if x.keys() != set(self.variables):
+                odd = next(iter(x.keys() ^ set(self.variables)))
+                raise InputError(f"x must name exactly the variables, but differs in {odd!r}")
+            x = [x[label] for label in self.variables]
         array = numeric("x", x)
         if array.shape != (self.n_variables,):
             raise InputError(f"x must hold {self.n_variables} values, not shape {array.shape}")

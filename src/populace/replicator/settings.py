@@ -12,8 +12,9 @@ class Replicator:
     """Replicator optimisation as published, from several random `starts`, keeping the best.
 
     A partition relaxes the Laplacian by projected SOR, with over-relaxation `omega` (between 0
-    and 2), for `generations` sweeps (500 by default), and splits at the median. Starts run
-    sixteen at a time in SIMD lanes.
+    and 2), for `generations` sweeps (500 by default), and splits at the median. A quadratic
+    problem runs selection with mutation for `generations` (1,000 by default), and is rounded at
+    the best dividing point. Starts run sixteen at a time in SIMD lanes.
     """
 
     omega: float = 1.2

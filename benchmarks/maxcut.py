@@ -1,0 +1,130 @@
+"""Max-Cut on Gset: the gap to the best-known cuts, beside annealers given ten times as long."""
+
+from unittest.mock import patch
+
+from common import best_known, header, np, parser, row, timed
+from maxcut_peers import PEERS
+from scipy import sparse
+
+import populace
+from populace.solving.quadratic import island, lattice
+
+FAMILIES = {
+    "random": (1, 6, 22, 27, 43),
+    "toroidal": (11, 32, 48, 57, 67, 81),
+    "planar": (14, 18, 35, 39, 51, 63),
+    "large and sparse": (55, 60, 70),
+}
+
+
+class Instance:
+    """Read apart from Populace's own reader, so that values are checked independently."""
+
+    def __init__(self, data, number):
+        self.name = f"G{number}"
+        self.path = next(p for p in (data / "gset").iterdir() if p.name.split(".")[0] == self.name)
+        self.best = best_known(data)["gset", self.name]
+        self.u, self.v, self.w = (np.loadtxt(self.path, int, skiprows=1) - [1, 1, 0]).T
+        n = self.problem().n_variables
+        half = sparse.coo_array((self.w, (self.u, self.v)), (n, n))
+        self.weights = (half + half.T).tocsr()
+
+    def problem(self):
+        return populace.read_problem(self.path, kind="maxcut")
+
+    def gap(self, x):
+        """In per cent."""
+        return 100 * (1 - self.w[x[self.u] != x[self.v]].sum() / self.best)
+
+    def solve(self, seconds, threads=1, **options):
+        return populace.solve(self.problem(), time_limit=seconds, threads=threads, **options)
+
+
+def gaps(instances, label, solver):
+    found = {number: instance.gap(solver(instance)) for number, instance in instances.items()}
+    means = [float(np.mean([found[number] for number in family])) for family in FAMILIES.values()]
+    row(label, float(np.mean(list(found.values()))), *means)
+
+
+def against_annealers(instances, seconds, peers):
+    gaps(instances, f"Populace, {seconds:g} s", lambda instance: instance.solve(seconds).x)
+    for name in peers:
+        label = f"{name}, {10 * seconds:g} s"
+        gaps(instances, label, lambda i, name=name: PEERS[name](i.weights, 10 * seconds, 1)[0])
+
+
+def random_minima(glass, generations, rng, budget, carry_on):
+    states = glass.lanes()
+    states[:] = rng.choice([-1, 1], states.shape)
+    lattice.anneal(glass, states, (1, 1), 0, rng, budget)
+    return states
+
+
+def keep_the_better(glass, own, other, rng):
+    """In place of imitation: no cluster is taken from a worse state."""
+    matrix = sparse.csr_array((glass.values, glass.neighbours, glass.starts))
+    change = (other @ (matrix @ other) - own @ (matrix @ own)) / 2
+    if change <= 0:
+        own[:] = other
+    return min(change, 0.0)
+
+
+def ablation(instances, seconds):
+    def run(instance):
+        return instance.solve(seconds).x
+
+    def without(*names):
+        ways = island.Island._ways
+        return patch.object(
+            island.Island,
+            "_ways",
+            lambda *args: {name: way for name, way in ways(*args).items() if name[0] not in names},
+        )
+
+    gaps(instances, "everything", run)
+    with patch.object(island, "propose", random_minima):
+        gaps(instances, "random starts in place of replicators", run)
+    with without("walk", "reheat"):
+        gaps(instances, "no local search", run)
+    with (
+        without("confer"),
+        patch.object(lattice, "_RELINKED", 0),
+        patch.object(lattice, "imitate", keep_the_better),
+        patch("populace.solving.quadratic.elite.imitate", keep_the_better),
+    ):
+        gaps(instances, "no culture", run)
+
+
+def records(instances, seconds):
+    header("Graph", "Best known", "Found", "Gap, %", "Seconds")
+    for instance in instances.values():
+        result = instance.solve(seconds, threads=2, target=instance.best)
+        row(instance.name, int(instance.best), result.value, instance.gap(result.x), result.seconds)
+
+
+def threads(instances):
+    for number in (22, 55, 81):
+        problem = instances[number].problem()
+        one, two = (min(timed(populace.solve, problem, threads=t)[1] for _ in range(3)) for t in (1, 2))
+        print(f"G{number} without a time limit: {one:.2f} s, and two threads give {one / two:.2f}")
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("parts", nargs="+", choices=["short", "long", "ablation", "records", "threads"])
+    arguments.add_argument("--peers", nargs="*", default=list(PEERS))
+    options = arguments.parse_args()
+    gset = {n: Instance(options.data, n) for n in sorted(sum(FAMILIES.values(), ()))}
+    gset[55].solve(0.5)
+    gset[14].solve(0.5)
+    for part in options.parts:
+        if part == "records":
+            records(gset, 60)
+        elif part == "threads":
+            threads(gset)
+        else:
+            header("Mean gap, %", "All", *FAMILIES)
+            if part == "ablation":
+                ablation(gset, 0.5)
+            else:
+                against_annealers(gset, 0.2 if part == "short" else 2, options.peers)

@@ -1,0 +1,57 @@
+"""Lines of `i j value`, the body of every format for quadratic problems."""
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.errors import InputError
+from populace.formats.numbers import Lines
+from populace.problems.coefficients import Terms, check_size, indexed
+
+
+class Rows:
+    """The lines of a file that are not empty."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines, self._filled = lines, np.flatnonzero(np.diff(lines.starts))
+        self.widths = np.diff(lines.starts)[self._filled]
+
+    def __len__(self) -> int:
+        return len(self._filled)
+
+    def error(self, row: int, cause: str) -> InputError:
+        return InputError(f"line {self._lines.line_number(int(self._filled[row]))}: {cause}")
+
+    def table(self, first: int, count: int, width: int, expected: str) -> Array:
+        for row in first + np.flatnonzero(self.widths[first : first + count] != width)[:1]:
+            raise self.error(row, f"expected {expected}, but there are {self.widths[row]} numbers")
+        if first + count > len(self):
+            raise InputError(f"the file ends after {len(self) - first} of {count} lines of {expected}")
+        start = self._lines.starts[self._filled[first]] if count else 0
+        return self._lines.values[start : start + count * width].reshape(count, width)
+
+    def counts(self, row: int, width: int, expected: str) -> list[int]:
+        (numbers,) = self.table(row, 1, width, expected)
+        if (numbers % 1 != 0).any() or numbers.min() < 0:
+            raise self.error(row, f"expected {expected} as whole numbers")
+        return [int(number) for number in numbers]
+
+    def end(self, row: int) -> None:
+        if row < len(self):
+            raise self.error(row, "there are more lines than the header says")
+
+    def terms(self, first: int, count: int, n: int, base: int) -> Terms:
+        """`count` triples over `n` variables, numbered from `base`. No pair may be listed twice."""
+        check_size(n, 0)
+        table = self.table(first, count, 3, "`i j value`")
+        ends = table[:, :2]
+        for row, column in np.argwhere((ends < base) | (ends >= n + base) | (ends % 1 != 0))[:1]:
+            cause = f"variable {ends[row, column]:.15g} is not from {base} to {n + base - 1}"
+            raise self.error(first + row, cause)
+        rows, columns = ends.T.astype(np.int64) - base
+        pairs = np.minimum(rows, columns) * n + np.maximum(rows, columns)
+        ordered = np.sort(pairs)
+        for pair in ordered[1:][ordered[1:] == ordered[:-1]][:1]:
+            row = np.flatnonzero(pairs == pair)[1]
+            cause = f"the pair {rows[row] + base} {columns[row] + base} was listed before"
+            raise self.error(first + row, f"{cause}; list each once, in either order")
+        return indexed("the problem", range(n), rows, columns, table[:, 2])

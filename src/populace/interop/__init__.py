@@ -1,0 +1,1 @@
+"""Populace behind other libraries' interfaces."""

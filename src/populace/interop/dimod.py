@@ -1,0 +1,88 @@
+"""A sampler for dimod, and so for the tools of D-Wave's Ocean that take one."""
+
+from typing import Any
+
+import numpy as np
+
+try:
+    import dimod
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("this needs dimod; install it with: pip install dimod") from error
+
+from populace.errors import InputError, whole_number
+from populace.problems.coefficients import indexed
+from populace.problems.qubo import QUBO
+from populace.problems.ising import Ising
+from populace.solving.solve import MAX_SOLUTIONS, solve
+
+
+class PopulaceSampler(dimod.Sampler):  # type: ignore[misc]
+    """Finds low-energy states of a binary quadratic model with `populace.solve`."""
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def parameters(self) -> dict[str, list[str]]:
+        names = ("num_reads", "time_limit", "seed", "initial_states", "target", "threads")
+        return {name: [] for name in names}
+
+    def sample(
+        self,
+        bqm: Any,
+        *,
+        num_reads: int | None = None,
+        time_limit: float | None = None,
+        seed: int | None = None,
+        initial_states: Any = None,
+        target: float | None = None,
+        threads: int | None = None,
+        **unknown: Any,
+    ) -> Any:
+        """A sample set with `num_reads` rows, best first.
+
+        The rows are distinct good states from one search, not draws from a distribution; they
+        repeat only if the model has too few states. `num_reads` defaults to the number of
+        `initial_states`, or 1. `time_limit` is in seconds. A fresh seed is drawn by default.
+        """
+        for name in unknown:
+            raise InputError(f"unknown parameter {name!r}; use {', '.join(self.parameters)}")
+        labels = list(bqm.variables)
+        linear, (rows, columns, values), offset = bqm.to_numpy_vectors(labels)
+        linear, values = linear.astype(float), values.astype(float)
+        if bqm.vartype is dimod.BINARY:
+            every = np.arange(len(labels))
+            rows, columns = np.append(rows, every), np.append(columns, every)
+            values = np.append(values, linear)
+        terms = indexed("the model", labels, rows, columns, values)
+        problem = QUBO(terms, offset) if bqm.vartype is dimod.BINARY else Ising(linear, terms, offset)
+
+        initial = None if initial_states is None else _states(initial_states, bqm, labels)
+        if num_reads is None:
+            num_reads = 1 if initial is None else max(1, len(initial))
+        result = solve(
+            problem,
+            seed=seed,
+            threads=threads,
+            time_limit=time_limit,
+            target=target,
+            initial=initial,
+            n_solutions=whole_number("num_reads", num_reads, 1, MAX_SOLUTIONS),
+        )
+        chosen = np.sort(np.arange(num_reads) % len(result.solutions))
+        states, energies = (np.array(column)[chosen] for column in zip(*result.solutions, strict=True))
+        info = {"seed": result.seed, "stop": result.stop, "seconds": result.seconds}
+        samples = states.astype(np.int8), labels
+        return dimod.SampleSet.from_samples(samples, bqm.vartype, energies.astype(float), info)
+
+
+def _states(given: Any, bqm: Any, labels: list[Any]) -> Any:
+    """Rows in the order of `labels`. They may be written in either of dimod's variable types."""
+    states, given_labels = dimod.as_samples(given)
+    column = {label: index for index, label in enumerate(given_labels)}
+    if column.keys() != set(labels):
+        raise InputError("initial_states must have the same variables as the model")
+    if not np.isin(states, (-1, 0, 1)).all():
+        raise InputError("initial_states must hold -1 and +1, or 0 and 1")
+    return np.where(states[:, [column[label] for label in labels]] > 0, 1, min(bqm.vartype.value))

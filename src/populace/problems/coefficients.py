@@ -1,0 +1,104 @@
+"""The many ways to write down a quadratic form, brought to one."""
+
+import numbers
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from populace.arrays import MAX_INDEX, Array, exact, numeric
+from populace.errors import InputError
+
+MAX_VARIABLES = 10**8
+_LARGEST = 1e290
+
+
+class Terms(NamedTuple):
+    """Entry i is `values[i]` times the variables `rows[i]` and `columns[i]`. Pairs may repeat."""
+
+    labels: Sequence[Hashable]
+    rows: Array
+    columns: Array
+    values: Array
+
+
+def coefficients(name: str, values: Any) -> Array:
+    array = exact(name, values)
+    if array.size and (max(array.max(), -float(array.min())) > _LARGEST or array.min() == -(2**63)):
+        raise InputError(f"{name} are too large; scale them down")
+    return array
+
+
+def is_networkx(source: Any) -> bool:
+    return all(hasattr(source, name) for name in ("nodes", "edges", "is_directed"))
+
+
+def terms_of(name: str, source: Any, weight: str, more_labels: Iterable[Hashable] = ()) -> Terms:
+    """From a square matrix, a dictionary keyed by pairs, or the edges of a NetworkX graph."""
+    if isinstance(source, Terms):
+        return source
+    if is_networkx(source):
+        edges = list(source.edges(data=weight, default=1))
+        pairs, values = [edge[:2] for edge in edges], [edge[2] for edge in edges]
+        return _labelled(name, pairs, values, [*source.nodes, *more_labels])
+    if isinstance(source, Mapping):
+        for key in source:
+            if not isinstance(key, tuple) or len(key) != 2:
+                raise InputError(f"the keys of {name} must be pairs of variables, not {key!r}")
+        return _labelled(name, list(source), list(source.values()), more_labels)
+    matrix = source if hasattr(source, "tocoo") else numeric(f"the entries of {name}", source)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"{name} must be square, not shape {matrix.shape}")
+    check_size(matrix.shape[0], 0)
+    if isinstance(matrix, np.ndarray):
+        rows, columns = matrix.nonzero()
+        values = matrix[rows, columns]
+    else:
+        if hasattr(matrix, "check_format"):
+            try:
+                matrix.copy().check_format()
+            except ValueError as error:
+                raise InputError(f"{name} is a malformed sparse matrix: {error}") from error
+        entries = matrix.tocoo()
+        rows, columns, values = entries.row, entries.col, entries.data
+    return indexed(name, range(matrix.shape[0]), rows, columns, values)
+
+
+def indexed(name: str, labels: Sequence[Hashable], rows: Array, columns: Array, values: Any) -> Terms:
+    check_size(len(labels), len(rows))
+    values = coefficients(f"the entries of {name}", values)
+    if values.shape != rows.shape:
+        raise InputError(f"the entries of {name} must be single numbers")
+    if len(rows) and not 0 <= min(rows.min(), columns.min()) <= max(rows.max(), columns.max()) < len(labels):
+        raise InputError(f"{name} is a malformed sparse matrix: its indices are out of range")
+    return Terms(labels, rows.astype(np.int32), columns.astype(np.int32), values)
+
+
+def check_size(variables: int, terms: int) -> None:
+    if variables > MAX_VARIABLES or 2 * (terms + variables) > MAX_INDEX:
+        raise InputError(
+            f"the limits are {MAX_VARIABLES:,} variables and {MAX_INDEX // 2:,} coefficients"
+        )
+
+
+def _labelled(name: str, pairs: list[Any], values: list[Any], first: Iterable[Hashable]) -> Terms:
+    """Whole numbers are put in order, so that labels 0 to n - 1 index x. Others come as met."""
+    ends = [label for pair in pairs for label in pair]
+    labels: list[Any] = list(dict.fromkeys([*first, *ends]))
+    if all(isinstance(label, int | numbers.Integral) for label in labels):
+        labels.sort()
+    index = {label: position for position, label in enumerate(labels)}
+    positions = np.fromiter(map(index.__getitem__, ends), np.int32, len(ends))
+    return indexed(name, labels, positions[::2], positions[1::2], values)
+
+
+def with_diagonal(terms: Terms, name: str, linear: Mapping[Hashable, Any]) -> Terms:
+    index = {label: position for position, label in enumerate(terms.labels)}
+    for label in linear.keys() - index.keys():
+        raise InputError(f"{name} names the variable {label!r}, which the matrix does not have")
+    positions = np.array([index[label] for label in linear], np.int32)
+    return joined(terms, indexed(name, terms.labels, positions, positions, list(linear.values())))
+
+
+def joined(first: Terms, second: Terms) -> Terms:
+    return Terms(first.labels, *map(np.concatenate, zip(first[1:], second[1:], strict=True)))

@@ -1,0 +1,107 @@
+"""Sixteen agents on a torus, each holding a spin state, and the ways in which they improve.
+
+Every way makes a child that the agent then imitates, so no agent ever gets worse.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.replicator.binary import LANES
+from populace.solving.quadratic import tabu
+from populace.solving.quadratic.annealing import Thermometer, anneal
+from populace.solving.quadratic.consensus import disputed
+from populace.solving.quadratic.glass import Glass
+from populace.solving.quadratic.proposals import propose
+from populace.solving.quadratic.reduction import Reduction
+from populace.solving.quadratic.relinking import imitate, walk_halfway
+
+_SIDE = 4
+_SITES = np.arange(LANES).reshape(_SIDE, _SIDE)
+_NEIGHBOURS = np.stack([np.roll(_SITES, s, axis).ravel() for axis in (0, 1) for s in (-1, 1)], 1)
+_COLD = 0.002  # the share of uphill flips accepted when an anneal ends
+_RELINKED = 0.3  # the share of children that start between their parent and a neighbour
+_CONSENSUS_GENERATIONS = 200
+_IMITATION_SWEEPS = 5  # what one imitation costs
+import os
+_RELINKED=float(os.environ.get('RL',.3))
+
+
+class Lattice:
+    """Each way to improve returns the fall in energy that it found, and its work in nanoseconds."""
+
+    def __init__(
+        self,
+        glass: Glass,
+        states: Array,
+        rng: np.random.Generator,
+        budget: Budget,
+        on_child: Callable[[Array, float], None],
+    ) -> None:
+        self.glass, self.rng, self.budget, self._on_child = glass, rng, budget, on_child
+        self.thermometer = Thermometer(glass, states)
+        self.spins, self.energies = glass.rows_of(states), glass.energies(states)
+        self._states, self._stream = states, rng.integers(2**62, size=1)
+        for spins, energy in zip(self.spins, self.energies, strict=True):
+            on_child(spins, energy)
+
+    def adopt(self, agent: int, child: Array) -> float:
+        fall = -imitate(self.glass.exact, self.spins[agent], child, self._stream)
+        self.energies[agent] -= fall
+        self._on_child(self.spins[agent], self.energies[agent])
+        return fall
+
+    def _start(self, agent: int, relinked: bool) -> Array:
+        start: Array = self.spins[agent].copy()
+        if relinked:
+            neighbours = _NEIGHBOURS[agent]
+            better = neighbours[self.energies[neighbours] <= self.energies[agent]]
+            choices = better if len(better) else neighbours
+            walk_halfway(start, self.spins[choices[self.rng.integers(len(choices))]], self._stream)
+        return start
+
+    def reheat(self, sweeps: int, rate: float) -> tuple[float, float]:
+        """Anneal a child of every agent, from where `rate` of the uphill flips are accepted."""
+        glass, states = self.glass, self._states
+        relinked = self.rng.random(LANES) < _RELINKED
+        glass.fill(states, np.array([self._start(*pair) for pair in enumerate(relinked)]))
+        temperatures = self.thermometer.at(rate), self.thermometer.at(_COLD)
+        anneal(glass, states, temperatures, sweeps, self.rng, self.budget)
+        fall = 0.0
+        for agent, child in enumerate(glass.rows_of(states)):
+            if not self.budget.spent():
+                fall += self.adopt(agent, child)
+        return fall, (sweeps + LANES * _IMITATION_SWEEPS) * glass.sweep_work + 3e5
+
+    def walk(self, sweeps: int) -> tuple[float, float]:
+        """Tabu search for some of the agents, taking about as long as `sweeps` sweeps."""
+        glass, fall, work = self.glass, 0.0, 0.0
+        moves = min(20 * glass.n, tabu.MAX_WORK // tabu.move_work(glass))
+        for agent in self.rng.permutation(LANES):
+            child = self._start(agent, self.rng.random() < 0.5)
+            tabu.search(glass, child, moves, self.rng, self._stream)
+            fall += self.adopt(agent, child)
+            work += moves * tabu.move_work(glass) + _IMITATION_SWEEPS * glass.sweep_work + 3e4
+            if work > sweeps * glass.sweep_work or self.budget.spent():
+                break
+        return fall, work
+
+    def confer(self, sweeps: int) -> tuple[float, float]:
+        """A few agents settle what they disagree about, and the worst of them imitates that."""
+        group = self.rng.permutation(LANES)[: self.rng.integers(3, 7)]
+        group = group[np.argsort(self.energies[group], kind="stable")]
+        couplings, blocks = disputed(self.glass, self.spins[group])
+        reduction = Reduction(couplings, self.budget)
+        core, work = Glass(reduction.glass), 20 * self.glass.sweep_work + 7e5 * (1 + reduction.rounds)
+        signs = np.ones(core.n, np.int8)
+        if core.n and not self.budget.spent():
+            states = propose(core, _CONSENSUS_GENERATIONS, self.rng, self.budget)
+            for proposal in core.rows_of(states):
+                if not self.budget.spent():
+                    imitate(core.exact, signs, proposal, self._stream)
+            work += (_CONSENSUS_GENERATIONS + LANES * _IMITATION_SWEEPS) * core.sweep_work + 5e5
+        to_beat = self.energies[group[0]]
+        self.adopt(group[-1], reduction.expand(signs[None])[0][blocks] * self.spins[group[0]])
+        return max(0.0, to_beat - self.energies[group[-1]]), work
