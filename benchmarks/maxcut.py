@@ -62,7 +62,7 @@ def random_minima(glass, generations, rng, budget, carry_on):
 
 def keep_the_better(glass, own, other, rng):
     """In place of imitation: no cluster is taken from a worse state."""
-    matrix = sparse.csr_array((glass.values, glass.neighbours, glass.starts))
+    matrix = sparse.csr_array((glass.values, glass.neighbours, glass.starts), (glass.n, glass.n))
     change = (other @ (matrix @ other) - own @ (matrix @ own)) / 2
     if change <= 0:
         own[:] = other
@@ -105,13 +105,17 @@ def records(instances, seconds):
 def threads(instances):
     for number in (22, 55, 81):
         problem = instances[number].problem()
-        one, two = (min(timed(populace.solve, problem, threads=t)[1] for _ in range(3)) for t in (1, 2))
+        one, two = (
+            min(timed(populace.solve, problem, threads=t)[1] for _ in range(3)) for t in (1, 2)
+        )
         print(f"G{number} without a time limit: {one:.2f} s, and two threads give {one / two:.2f}")
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="+", choices=["short", "long", "ablation", "records", "threads"])
+    arguments.add_argument(
+        "parts", nargs="+", choices=["short", "long", "ablation", "records", "threads"]
+    )
     arguments.add_argument("--peers", nargs="*", default=list(PEERS))
     options = arguments.parse_args()
     gset = {n: Instance(options.data, n) for n in sorted(sum(FAMILIES.values(), ()))}

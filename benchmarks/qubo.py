@@ -1,4 +1,4 @@
-"""QUBOs: time to the best-known value beside tabu search, penalty problems, and a million variables."""
+"""QUBOs: time to the best-known value, penalty problems, and a million variables."""
 
 import itertools
 import resource
@@ -48,11 +48,22 @@ def time_to_best(data):
             result, ours = timed(populace.solve, populace.QUBO(matrix), **options)
             assert result.x @ matrix @ result.x <= best, name
             _, adapter = timed(PopulaceSampler().sample, model, **options)
-            _, theirs = timed(TabuSampler().sample, model, timeout=2000, energy_threshold=best, seed=seed)
+            _, theirs = timed(
+                TabuSampler().sample, model, timeout=2000, energy_threshold=best, seed=seed
+            )
             times.append((ours, adapter, theirs))
         family = name.split("-")[0] if name.startswith("bqp") else name[:3].rstrip("0123456789")
         results.setdefault(family, []).append((*np.median(times, 0), np.max(times, 0)[0]))
-    header("Family", "Instances", "ms", "Slowest run, ms", "Tabu, ms", "Speed-up", "Least", "Through dimod")
+    header(
+        "Family",
+        "Instances",
+        "ms",
+        "Slowest run, ms",
+        "Tabu, ms",
+        "Speed-up",
+        "Least",
+        "Through dimod",
+    )
     for family, table in {**results, "all": list(itertools.chain(*results.values()))}.items():
         ours, adapter, theirs, slowest = 1e3 * np.array(table).T
         ratios = geometric_mean(theirs / ours), min(theirs / ours), geometric_mean(theirs / adapter)
@@ -62,7 +73,11 @@ def time_to_best(data):
 def with_penalty(objective, constraints, wanted, penalty):
     """Adds penalty * |constraints x - wanted|**2, less its constant."""
     squares = constraints.T @ constraints - 2 * np.diag(wanted @ constraints)
-    return objective + penalty * squares, objective, lambda x: np.array_equal(constraints @ x, wanted)
+    return (
+        objective + penalty * squares,
+        objective,
+        lambda x: np.array_equal(constraints @ x, wanted),
+    )
 
 
 def assignment(rng, n, penalty):
@@ -91,7 +106,9 @@ def anneal_for(seconds, sampler, model):
     sampler.sample(model, num_sweeps=10, num_reads=1)
     base = timed(sampler.sample, model, num_sweeps=10, num_reads=1)[1]
     sweep = (timed(sampler.sample, model, num_sweeps=3000, num_reads=1)[1] - base) / 3000
-    runs = [sampler.sample(model, num_sweeps=int(seconds / sweep / n), num_reads=n) for n in (1, 20)]
+    runs = [
+        sampler.sample(model, num_sweeps=int(seconds / sweep / n), num_reads=n) for n in (1, 20)
+    ]
     best = min((samples.first for samples in runs), key=lambda first: first.energy)
     return np.array([best.sample[v] for v in range(len(model))])
 
@@ -111,7 +128,10 @@ def penalties(seconds):
     for name, (matrix, objective, feasible) in problems.items():
         model = model_of(matrix)
         answers = [populace.solve(populace.QUBO(matrix), time_limit=seconds, threads=1).x]
-        answers += [anneal_for(seconds, s, model) for s in (SimulatedAnnealingSampler(), openjij.SASampler())]
+        answers += [
+            anneal_for(seconds, s, model)
+            for s in (SimulatedAnnealingSampler(), openjij.SASampler())
+        ]
         row(name, *(int(x @ objective @ x) if feasible(x) else "infeasible" for x in answers))
 
 
@@ -121,7 +141,9 @@ def million():
     problem = populace.QUBO(sparse.coo_array(entries, (n, n)))
     result, seconds = timed(populace.solve, problem, time_limit=20)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"\nA million variables, 20 s allowed: {result.value} in {seconds:.2f} s and {peak:.2f} GiB")
+    print(
+        f"\nA million variables, 20 s allowed: {result.value} in {seconds:.2f} s and {peak:.2f} GiB"
+    )
 
 
 if __name__ == "__main__":
@@ -129,6 +151,10 @@ if __name__ == "__main__":
     arguments.add_argument("parts", nargs="+", choices=["best", "penalties", "million"])
     options = arguments.parse_args()
     populace.solve(populace.QUBO(np.random.default_rng(0).normal(size=(400, 400))), time_limit=0.5)
-    parts = {"best": lambda: time_to_best(options.data), "penalties": lambda: penalties(0.3), "million": million}
+    parts = {
+        "best": lambda: time_to_best(options.data),
+        "penalties": lambda: penalties(0.3),
+        "million": million,
+    }
     for part in options.parts:
         parts[part]()

@@ -11,5 +11,7 @@ step() {
 step generate mesh 20000 -o mesh.graph
 step partition mesh.graph 16
 step partition mesh.graph 2 --method replicator
+step solve mesh.graph --kind maxcut --time-limit 1 -o sides.txt
+step solve ../../examples/two_of_four.qubo --solutions 2
 step generate perceptron 41 -o patterns.csv
 step solve patterns.csv --method culture --side 30

@@ -6,7 +6,7 @@ import re
 import pytest
 from oracles import CASES, check_partition
 
-from populace import InputError, partition, read_graph
+from populace import InputError, partition, read_graph, read_problem, solve
 
 with (CASES / "EXPECTED.tsv").open(encoding="utf-8") as table:
     ROWS = list(csv.DictReader(table, delimiter="\t"))
@@ -46,3 +46,15 @@ def test_partition(row):
     result = partition(graph, k, imbalance)
     check_partition(graph, result, k, imbalance)
     assert result.cut >= expected["optimum"]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [row for row in ROWS if row["file"].endswith((".gset", ".bqp"))],
+    ids=lambda row: row["file"],
+)
+def test_solve(row):
+    expected = settings_of(row["expected"])
+    for kind in (None, row["job"]):
+        result = solve(read_problem(CASES / row["file"], kind))
+        assert (len(result.x), result.value) == (expected["nodes"], expected["optimum"])

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from populace.partitioning.result import evaluate as evaluate
     from populace.problems.ising import Ising as Ising
     from populace.problems.maxcut import MaxCut as MaxCut
-    from populace.problems.qubo import QUBO as QUBO
     from populace.problems.perceptron import Perceptron as Perceptron
+    from populace.problems.qubo import QUBO as QUBO
     from populace.replicator.settings import Replicator as Replicator
     from populace.result import Progress as Progress
     from populace.result import Solution as Solution

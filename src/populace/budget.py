@@ -80,6 +80,11 @@ class Budget:
     def seconds_left(self) -> float:
         return self._deadline - self.seconds
 
+    @property
+    def overdue(self) -> bool:
+        """Whether the time that was reserved is gone too."""
+        return self.seconds >= self.time_limit
+
     def reserve(self, seconds: float) -> None:
         """Be spent this much sooner, to leave time for finishing the answer."""
         self._deadline = max(self.time_limit - seconds, self.time_limit / 2)

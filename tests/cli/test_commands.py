@@ -52,6 +52,15 @@ def test_solve(command):
     assert "value           0" in command("solve set.npy --kind perceptron")
 
 
+def test_solve_a_qubo_and_a_cut(command):
+    Path("tiny.qubo").write_text("p qubo 0 2 2 1\n0 0 -1\n1 1 -2\n0 1 4\n")
+    result = command("solve tiny.qubo --solutions 2 -o x --json")
+    assert result["solutions"] == [{"value": -2, "x": [0, 1]}, {"value": -1, "x": [1, 0]}]
+    assert "value 2         0" in command("solve tiny.qubo --maximize --initial x --solutions 2")
+    result = command("solve grid.graph --kind maxcut --method replicator --starts 3 --json")
+    assert (result["value"], result["stats"]["starts"]) == (214, 3)
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

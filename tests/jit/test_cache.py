@@ -82,7 +82,9 @@ class Mine(NamedTuple):
         return {}
     def reassess(self, strings, agent, variable, bit, cost):
         return cost
-print(_visit(Mine(1), np.zeros((1, 1), int), 0, 2, -1.0)[0])
+costs = np.full(1, np.inf)
+_visit(Mine(1), np.zeros((1, 1), int), 0, 2, -1.0, costs, np.zeros(1, int))
+print(int(costs[0]))
 """
     for cost in (3, 4):
         assert python("-c", script.format(cost), PYTHONPATH=package.parent) == str(cost)

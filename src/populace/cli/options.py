@@ -16,6 +16,8 @@ TimeLimit = Annotated[
 Format = Annotated[
     str | None, typer.Option(help="The file's format, if its name leaves that open.")
 ]
+Generations = Annotated[int | None, typer.Option(help="Replicators: sweeps.")]
+Starts = Annotated[int | None, typer.Option(help="Replicators: random starts.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 OutputPath = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 

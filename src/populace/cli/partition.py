@@ -24,8 +24,8 @@ def partition(
         str, typer.Option(help="Edges weigh their values, their abs, or 1 (pattern).")
     ] = "values",
     omega: Annotated[float | None, typer.Option(help="Replicators: over-relaxation.")] = None,
-    generations: Annotated[int | None, typer.Option(help="Replicators: sweeps.")] = None,
-    starts: Annotated[int | None, typer.Option(help="Replicators: random starts.")] = None,
+    generations: options.Generations = None,
+    starts: options.Starts = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="[default: FILE.part.K]")
     ] = None,

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,10 +13,19 @@ from populace.formats.files import Output
 
 
 def solve(
-    file: Annotated[Path, typer.Argument(help="A perceptron's patterns, as CSV or .npy.")],
-    kind: Annotated[str | None, typer.Option(help="The kind of problem: perceptron.")] = None,
-    method: Annotated[str, typer.Option(help="auto, culture or exhaustive.")] = "auto",
+    file: Annotated[Path, typer.Argument(help="A graph, a QUBO, or a perceptron's patterns.")],
+    kind: Annotated[str | None, typer.Option(help="maxcut, qubo or perceptron.")] = None,
+    method: Annotated[str, typer.Option(help="auto, replicator, culture or exhaustive.")] = "auto",
     target: Annotated[float | None, typer.Option(help="Stop at a value this good.")] = None,
+    instance: Annotated[int | None, typer.Option(help="Which problem of several, from 1.")] = None,
+    maximize: Annotated[
+        bool | None,
+        typer.Option("--maximize/--minimize", help="For a QUBO. [default: as its format has it]"),
+    ] = None,
+    initial: Annotated[Path | None, typer.Option(help="Start from the x in this file.")] = None,
+    solutions: Annotated[int, typer.Option(help="How many distinct solutions to print.")] = 1,
+    generations: options.Generations = None,
+    starts: options.Starts = None,
     side: Annotated[int | None, typer.Option(help="Culture: the side of the lattice.")] = None,
     runs: Annotated[int | None, typer.Option(help="Culture: independent runs.")] = None,
     max_flips: Annotated[int | None, typer.Option(help="Culture: a run's step limit.")] = None,
@@ -33,6 +42,7 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Find a good assignment x of a problem's variables."""
+    from populace.formats.assignments import read_assignment
     from populace.formats.numbers import write_lines
 
     chosen = options.settings_for(
@@ -44,9 +54,13 @@ def solve(
         max_flips=max_flips,
         relaxation_time=relaxation_time or None,
     )
+    chosen = options.settings_for(
+        chosen, "replicator", populace.Replicator, generations=generations, starts=starts
+    )
     destination = None if output is None else Output(output, source=file)
     with announcing_compilation():
-        problem = populace.read_problem(file, kind, format)
+        problem = populace.read_problem(file, kind, format, instance=instance, maximize=maximize)
+        start = None if initial is None else read_assignment(initial, problem.n_variables)
         result = with_progress(
             partial(
                 populace.solve,
@@ -56,6 +70,8 @@ def solve(
                 threads=threads,
                 time_limit=time_limit,
                 target=target,
+                initial=start,
+                n_solutions=solutions,
             )
         )
         if destination is not None:
@@ -64,5 +80,10 @@ def solve(
     fields = {"variables": problem.n_variables, "value": result.value}
     run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
     counts = {name: value for name, value in result.stats.items() if isinstance(value, int | float)}
-    answer = {"x": result.x} if json or output is None else {"output": str(output)}
+    answer: dict[str, Any] = {"x": result.x} if json or output is None else {"output": str(output)}
+    if solutions > 1 and json:
+        answer["solutions"] = [{"value": value, "x": x} for x, value in result.solutions]
+    elif solutions > 1:
+        for rank, (x, value) in enumerate(result.solutions[1:], 2):
+            answer |= {f"value_{rank}": value, f"x_{rank}": x}
     report({**fields, **run, **({"stats": result.stats} if json else counts), **answer}, json)

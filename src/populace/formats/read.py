@@ -81,7 +81,9 @@ def read_problem(
     format = one_of("format", format, PROBLEM_FORMATS)
     with reading(path, binary=format == "npy") as file:
         if kind not in (None, PROBLEM_FORMATS[format]):
-            raise InputError(f"a {format} file holds a {PROBLEM_FORMATS[format]} problem, not {kind}")
+            raise InputError(
+                f"a {format} file holds a {PROBLEM_FORMATS[format]} problem, not {kind}"
+            )
         if instance is not None and format != "orlib":
             raise InputError("instance applies only to OR-Library files")
         if maximize is not None and PROBLEM_FORMATS[format] != "qubo":
@@ -118,7 +120,9 @@ def _format_of(file: IO[str], suffix: str, kind: str | None) -> str:
     if any(map(PROGRAM_LINE.match, opening.splitlines())):
         return "qbsolv"
     text = io.StringIO(opening)
-    first, second = (len(re.findall(r"[^\s,;|]+", first_numbers(text, _COMMENT)[0])) for _ in range(2))
+    first, second = (
+        len(re.findall(r"[^\s,;|]+", first_numbers(text, _COMMENT)[0])) for _ in range(2)
+    )
     if named == "metis":
         if kind == "maxcut":
             return "metis"

@@ -25,7 +25,9 @@ class Rows:
         for row in first + np.flatnonzero(self.widths[first : first + count] != width)[:1]:
             raise self.error(row, f"expected {expected}, but there are {self.widths[row]} numbers")
         if first + count > len(self):
-            raise InputError(f"the file ends after {len(self) - first} of {count} lines of {expected}")
+            raise InputError(
+                f"the file ends after {len(self) - first} of {count} lines of {expected}"
+            )
         start = self._lines.starts[self._filled[first]] if count else 0
         return self._lines.values[start : start + count * width].reshape(count, width)
 

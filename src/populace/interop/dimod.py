@@ -11,8 +11,8 @@ except ModuleNotFoundError as error:
 
 from populace.errors import InputError, whole_number
 from populace.problems.coefficients import indexed
-from populace.problems.qubo import QUBO
 from populace.problems.ising import Ising
+from populace.problems.qubo import QUBO
 from populace.solving.solve import MAX_SOLUTIONS, solve
 
 
@@ -56,7 +56,9 @@ class PopulaceSampler(dimod.Sampler):  # type: ignore[misc]
             rows, columns = np.append(rows, every), np.append(columns, every)
             values = np.append(values, linear)
         terms = indexed("the model", labels, rows, columns, values)
-        problem = QUBO(terms, offset) if bqm.vartype is dimod.BINARY else Ising(linear, terms, offset)
+        problem = (
+            QUBO(terms, offset) if bqm.vartype is dimod.BINARY else Ising(linear, terms, offset)
+        )
 
         initial = None if initial_states is None else _states(initial_states, bqm, labels)
         if num_reads is None:
@@ -71,7 +73,9 @@ class PopulaceSampler(dimod.Sampler):  # type: ignore[misc]
             n_solutions=whole_number("num_reads", num_reads, 1, MAX_SOLUTIONS),
         )
         chosen = np.sort(np.arange(num_reads) % len(result.solutions))
-        states, energies = (np.array(column)[chosen] for column in zip(*result.solutions, strict=True))
+        states, energies = (
+            np.array(column)[chosen] for column in zip(*result.solutions, strict=True)
+        )
         info = {"seed": result.seed, "stop": result.stop, "seconds": result.seconds}
         samples = states.astype(np.int8), labels
         return dimod.SampleSet.from_samples(samples, bqm.vartype, energies.astype(float), info)

@@ -39,8 +39,8 @@ def terms_of(name: str, source: Any, weight: str, more_labels: Iterable[Hashable
         return source
     if is_networkx(source):
         edges = list(source.edges(data=weight, default=1))
-        pairs, values = [edge[:2] for edge in edges], [edge[2] for edge in edges]
-        return _labelled(name, pairs, values, [*source.nodes, *more_labels])
+        pairs, weights = [edge[:2] for edge in edges], [edge[2] for edge in edges]
+        return _labelled(name, pairs, weights, [*source.nodes, *more_labels])
     if isinstance(source, Mapping):
         for key in source:
             if not isinstance(key, tuple) or len(key) != 2:
@@ -64,12 +64,16 @@ def terms_of(name: str, source: Any, weight: str, more_labels: Iterable[Hashable
     return indexed(name, range(matrix.shape[0]), rows, columns, values)
 
 
-def indexed(name: str, labels: Sequence[Hashable], rows: Array, columns: Array, values: Any) -> Terms:
+def indexed(
+    name: str, labels: Sequence[Hashable], rows: Array, columns: Array, values: Any
+) -> Terms:
     check_size(len(labels), len(rows))
     values = coefficients(f"the entries of {name}", values)
     if values.shape != rows.shape:
         raise InputError(f"the entries of {name} must be single numbers")
-    if len(rows) and not 0 <= min(rows.min(), columns.min()) <= max(rows.max(), columns.max()) < len(labels):
+    if len(rows) and not 0 <= min(rows.min(), columns.min()) <= max(
+        rows.max(), columns.max()
+    ) < len(labels):
         raise InputError(f"{name} is a malformed sparse matrix: its indices are out of range")
     return Terms(labels, rows.astype(np.int32), columns.astype(np.int32), values)
 

@@ -58,6 +58,5 @@ class Ising(Quadratic):
 
     def _spin_form(self) -> SpinForm:
         _, rows, columns, values = self._terms
-        pairs = rows != columns
-        fields = np.bincount(rows[~pairs], values[~pairs], self.n_variables)
-        return SpinForm(rows[pairs], columns[pairs], values[pairs], fields, 0.0)
+        linear = rows == columns
+        return SpinForm(1.0, np.bincount(rows[linear], values[linear], self.n_variables), 0.0)

@@ -43,6 +43,5 @@ class MaxCut(Quadratic):
 
     def _spin_form(self) -> SpinForm:
         # An edge adds w (1 - s_u s_v) / 2.
-        _, rows, columns, values = self._terms
-        halves = values / 2
-        return SpinForm(rows, columns, -halves, np.zeros(self.n_variables), float(halves.sum()))
+        half = float(self._terms.values.sum(dtype=float)) / 2
+        return SpinForm(-0.5, np.zeros(self.n_variables), half)

@@ -19,12 +19,11 @@ from populace.errors import real_number
 from populace.jit import kernel
 from populace.problems.base import Problem
 from populace.problems.coefficients import Terms
+from populace.problems.couplings import Couplings, coupled
 
 
 class SpinModel(NamedTuple):
-    starts: Array
-    neighbours: Array
-    couplings: Array
+    glass: Couplings
     fields: Array  # the couplings to the extra spin, which is in no string
 
     def assess(self, strings: Array, agent: int) -> Any:
@@ -45,18 +44,17 @@ def _spin(strings: Array, agent: int, v: int) -> int:
 
 @kernel(inline=True)
 def _field(model: SpinModel, strings: Array, agent: int, v: int) -> float:
+    starts, neighbours, values = model.glass
     field: float = model.fields[v]
-    for arc in range(model.starts[v], model.starts[v + 1]):
-        field += model.couplings[arc] * _spin(strings, agent, model.neighbours[arc])
+    for arc in range(starts[v], starts[v + 1]):
+        field += values[arc] * _spin(strings, agent, neighbours[arc])
     return field
 
 
 class SpinForm(NamedTuple):
-    """The problem's value is `constant` plus or minus the energy."""
+    """The value is a constant, plus fields times spins, plus `factor` times each pair's term."""
 
-    rows: Array
-    columns: Array
-    couplings: Array
+    factor: float
     fields: Array
     constant: float
 
@@ -93,47 +91,51 @@ class Quadratic(Problem):
         return exact_sum(active) + self.offset
 
     @cached_property
-    def _glass(self) -> tuple[Any, float]:
-        from scipy.sparse import coo_array
+    def _form(self) -> SpinForm:
+        form = self._spin_form()
+        return form._replace(constant=form.constant + self.offset)
 
-        rows, columns, couplings, fields, constant = self._spin_form()
-        n, biased = self.n_variables, np.flatnonzero(fields).astype(np.int32)
-        rows = np.concatenate([rows, biased])
-        columns = np.concatenate([columns, np.full_like(biased, n)])
-        values = np.concatenate([couplings, fields[biased]]) * (-1.0 if self.maximize else 1.0)
-        half = coo_array((values, (rows, columns)), (n + 1, n + 1)).tocsr()
-        return half + half.T, constant + self.offset
+    def _coupled(self, rows: Array, columns: Array, values: Array, n: int) -> Couplings:
+        return coupled(n, rows, columns, -values if self.maximize else values)
 
-    @property
-    def glass(self) -> Any:
-        """The couplings, as a symmetric CSR array with an empty diagonal. Lower energy is better."""
-        return self._glass[0]
+    @cached_property
+    def glass(self) -> Couplings:
+        """With the extra spin. Lower energy is better, also where the value is maximised."""
+        n, (_, rows, columns, values) = self.n_variables, self._terms
+        return self._coupled(
+            np.concatenate([rows, np.arange(n, dtype=np.int32)]),
+            np.concatenate([columns, np.full(n, n, np.int32)]),
+            np.concatenate([values * self._form.factor, self._form.fields]),
+            n + 1,
+        )
 
     def to_cost(self, value: float) -> float:
-        return (self._glass[1] - value) if self.maximize else (value - self._glass[1])
+        return (self._form.constant - value) if self.maximize else (value - self._form.constant)
 
     def to_value(self, cost: float) -> float:
-        value = (self._glass[1] - cost) if self.maximize else (self._glass[1] + cost)
+        value = (self._form.constant - cost) if self.maximize else (self._form.constant + cost)
         whole = self._terms.values.dtype.kind == "i" and isinstance(self.offset, int)
         return round(value) if whole else float(value)
 
     @cached_property
     def resolution(self) -> float:  # type: ignore[override]
         """Sums of small whole numbers are exact in floats. Other sums are a little out."""
-        magnitude = float(np.abs(self.glass.data).sum()) + abs(self._glass[1])
-        return 0.0 if self._terms.values.dtype.kind == "i" and magnitude < 2**50 else 1e-15 * magnitude
+        magnitude = float(np.abs(self.glass.values).sum()) + abs(self._form.constant)
+        return (
+            0.0 if self._terms.values.dtype.kind == "i" and magnitude < 2**50 else 1e-15 * magnitude
+        )
 
     @cached_property
     def _model(self) -> SpinModel:
-        n = self.n_variables
-        inner, fields = self.glass[:n, :n], self.glass[[n], :n].toarray().ravel()
-        return SpinModel(inner.indptr.astype(np.int32), inner.indices.astype(np.int32), inner.data, fields)
+        (_, rows, columns, values), (factor, fields, _) = self._terms, self._form
+        glass = self._coupled(rows, columns, values * factor, self.n_variables)
+        return SpinModel(glass, fields * (-1.0 if self.maximize else 1.0))
 
     def model(self, agents: int) -> SpinModel:
         return self._model
 
     def work_per_flip(self) -> int:
-        return 8 + int(self.glass.nnz) // (self.n_variables + 1)
+        return 8 + 2 * len(self._terms.values) // (self.n_variables + 1)
 
     def from_spins(self, spins: Array) -> Array:
         """The assignments that rows of spins, each with the extra one last, stand for."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
+from populace.jit import kernel
 from populace.problems.coefficients import is_networkx, terms_of, with_diagonal
 from populace.problems.quadratic import Quadratic, SpinForm
 
@@ -35,8 +36,15 @@ class QUBO(Quadratic):
 
     def _spin_form(self) -> SpinForm:
         # With x = (1 + s) / 2, q x_u x_v is q (1 + s_u + s_v + s_u s_v) / 4, and s_u s_u is 1.
-        _, rows, columns, values = self._terms
-        quarters, pairs, n = values / 4, rows != columns, self.n_variables
-        fields = np.bincount(rows, quarters, n) + np.bincount(columns, quarters, n)
-        constant = quarters.sum() + quarters[~pairs].sum()
-        return SpinForm(rows[pairs], columns[pairs], quarters[pairs], fields, float(constant))
+        fields = np.zeros(self.n_variables)
+        return SpinForm(0.25, fields, _spread(*self._terms[1:], fields))
+
+
+@kernel
+def _spread(rows: Array, columns: Array, values: Array, fields: Array) -> float:
+    constant = 0.0
+    for entry, value in enumerate(values):
+        fields[rows[entry]] += value / 4
+        fields[columns[entry]] += value / 4
+        constant += value / (2 if rows[entry] == columns[entry] else 4)
+    return constant

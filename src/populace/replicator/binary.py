@@ -56,7 +56,9 @@ def select(
     `carry_on` is told now and then what share is done.
     """
     typical = np.sort(strengths)[-1 - np.count_nonzero(strengths) // 2] or 1.0
-    rates = np.minimum(_SELECTION * typical / np.maximum(strengths, 1e-30) ** 2, 1e30).astype(np.float32)
+    rates = np.minimum(_SELECTION * typical / np.maximum(strengths, 1e-30) ** 2, 1e30).astype(
+        np.float32
+    )
     states.fill(0)
     odds, velocities = (aligned_zeros(states.shape, np.float32) for _ in range(2))
     replicas, noise = _Replicas(states, odds, velocities, rates), new_noise("normal", rng)
@@ -73,7 +75,9 @@ def _generations(
 ) -> None:
     draw = noise.state[0]
     for generation in range(first, end):
-        mutation = _LAST_MUTATION + (_FIRST_MUTATION - _LAST_MUTATION) * (1 - (generation + 1) / total)
+        mutation = _LAST_MUTATION + (_FIRST_MUTATION - _LAST_MUTATION) * (
+            1 - (generation + 1) / total
+        )
         for v in range(len(replicas.rates)):
             draw, at = quick_next(draw), v * LANES
             odds = load(replicas.odds, at, LANES)

@@ -65,7 +65,9 @@ def solve(
         if stop == "target" and goal < problem.lowest_cost:
             stop = "optimal"  # the method was aiming at the lowest possible cost
         budget.finish(value)
-        return Solution(x, value, stop, budget.seconds, budget.seed, answer.stats, found, problem.variables)
+        return Solution(
+            x, value, stop, budget.seconds, budget.seed, answer.stats, found, problem.variables
+        )
 
     return budget.run(job)
 
@@ -73,7 +75,7 @@ def solve(
 def _checked_method(problem: Problem, method: Method, initial: Any, count: int) -> Method:
     if not isinstance(method, Culture | Replicator):
         name = one_of("method", method, METHODS)
-        method = {"culture": Culture(), "replicator": Replicator()}.get(name, name)  # type: ignore[assignment]
+        method = Culture() if name == "culture" else Replicator() if name == "replicator" else name
     quadratic, kind = isinstance(problem, Quadratic), type(problem).__name__
     if isinstance(method, Replicator):
         if not quadratic:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from populace.arrays import Array
+from populace.problems.couplings import spin_energies
 from populace.problems.quadratic import Quadratic
 
 
@@ -23,7 +24,7 @@ def distinct(problem: Quadratic, states: Array, count: int, *, lowest: bool) -> 
     serial = 0
 
     def flips(spins: Array, energy: float) -> Iterator[tuple[float, Array]]:
-        after = energy - 2 * (spins * (glass @ spins))[movable]
+        after = energy - 2 * spin_energies(glass, spins)[movable]
         for place in np.argsort(after, kind="stable")[:count].copy():
             flipped = spins.copy()
             flipped[movable[place]] *= -1
@@ -38,7 +39,7 @@ def distinct(problem: Quadratic, states: Array, count: int, *, lowest: bool) -> 
                 break
 
     for spins in map(problem.to_spins, problem.from_spins(states)):
-        queue_next(iter([(float(spins @ (glass @ spins)) / 2, spins)]), late=False)
+        queue_next(iter([(spin_energies(glass, spins).sum() / 2, spins)]), late=False)
     while heap and len(found) < count:
         _, energy, _, spins, siblings = heapq.heappop(heap)
         if found.setdefault(spins.tobytes(), spins) is spins and len(found) < count:

@@ -56,9 +56,11 @@ class Thermometer:
     """Finds temperatures from the problem's own scales: the costs of flips out of local minima."""
 
     def __init__(self, glass: Glass, minima: Array) -> None:
-        costs = np.empty((min(glass.n, _SAMPLE), LANES), np.float32)
+        costs: Array = np.empty((min(glass.n, _SAMPLE), LANES), np.float32)
         _flip_costs(glass.rounded, minima, costs)
-        costs = costs[costs > 1e-7 * costs.max(initial=0)] if costs.max(initial=0) > 0 else np.ones(1)
+        costs = (
+            costs[costs > 1e-7 * costs.max(initial=0)] if costs.max(initial=0) > 0 else np.ones(1)
+        )
         bins = (_OCTAVE * np.log2(costs / costs.min())).astype(int)
         counts = np.bincount(bins)
         typical = np.bincount(bins, costs) / np.maximum(counts, 1)

@@ -5,31 +5,27 @@ that is left is far smaller, and its flips are whole clusters of the original ("
 renormalisation", Houdayer and Martin 1999).
 """
 
-from typing import Any
-
 import numpy as np
 
 from populace.arrays import Array
 from populace.jit import kernel
-from populace.solving.quadratic.glass import Exact, Glass
+from populace.problems.couplings import Couplings, coupled
+from populace.solving.quadratic.glass import Glass
 
 
-def disputed(glass: Glass, parents: Array) -> tuple[Any, Array]:
+def disputed(glass: Glass, parents: Array) -> tuple[Couplings, Array]:
     """The smaller glass, in which all +1 is the first parent, and each spin's place in it."""
-    from scipy.sparse import coo_array
-
     first = parents[0]
     signatures = np.packbits(parents != first, axis=0)[0]
     blocks, arcs = np.full(glass.n, -1, np.int32), len(glass.exact.values)
     ends, values = np.empty((2, arcs), np.int32), np.empty(arcs)
     count, size = _contract(glass.exact, first, signatures, blocks, ends, values)
-    half = coo_array((values[:size], ends[:, :size]), (count, count)).tocsr()
-    return half + half.T, blocks
+    return coupled(count, ends[0, :size], ends[1, :size], values[:size]), blocks
 
 
 @kernel(allocates=True)
 def _contract(
-    glass: Exact, spins: Array, signatures: Array, blocks: Array, ends: Array, values: Array
+    glass: Couplings, spins: Array, signatures: Array, blocks: Array, ends: Array, values: Array
 ) -> tuple[int, int]:
     """Number the connected blocks of equal signature, and list each coupling to an earlier one."""
     stack = np.empty(len(spins), np.int32)

@@ -35,5 +35,8 @@ class Elite:
 
     def states(self) -> Array:
         """A row for the champion, and then for the others."""
-        bits = [np.unpackbits(np.frombuffer(key, np.uint8), count=self.glass.n) for key, _ in self._ranked()]
+        bits = [
+            np.unpackbits(np.frombuffer(key, np.uint8), count=self.glass.n)
+            for key, _ in self._ranked()
+        ]
         return np.array([self.best, *(2 * row.view(np.int8) - 1 for row in bits)])

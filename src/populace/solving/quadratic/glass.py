@@ -8,21 +8,14 @@ import numpy as np
 from populace.arrays import Array, aligned_zeros, round_up
 from populace.jit import kernel
 from populace.jit.lanes import convert, load, splat, store
+from populace.problems.couplings import Couplings
 from populace.replicator.binary import LANES
 
 _DENSE_FROM = 0.6  # the share of pairs that are coupled
-_DENSE_ROWS_FROM = 0.12
+_DENSE_ROWS_FROM = 0.08
 _UNROLL = 4
 _NEGLIGIBLE = 1e-30  # smaller floats are slow to multiply
-ROW_MULTIPLE = 8
-
-
-class Exact(NamedTuple):
-    """The couplings as they are, for one state at a time."""
-
-    starts: Array
-    neighbours: Array
-    values: Array
+ROW_MULTIPLE = 16
 
 
 class Rounded(NamedTuple):
@@ -56,13 +49,10 @@ class Rounded(NamedTuple):
 class Glass:
     """Each form is made when it is first needed."""
 
-    def __init__(self, couplings: Any) -> None:
-        couplings.sort_indices()  # now, or SciPy may do it later under the kernels
-        self.matrix, self.n = couplings, couplings.shape[0]
-        indices = (a.astype(np.int32, copy=False) for a in (couplings.indptr, couplings.indices))
-        self.exact = Exact(next(indices), next(indices), couplings.data)
-        self.density = couplings.nnz / max(1, self.n**2)
-        arcs = self.n**2 * _DENSE_FROM if self.density > _DENSE_FROM else couplings.nnz
+    def __init__(self, couplings: Couplings) -> None:
+        self.exact, self.n = couplings, couplings.n
+        self.density = len(couplings.values) / max(1, self.n**2)
+        arcs = self.n**2 * _DENSE_FROM if self.density > _DENSE_FROM else len(couplings.values)
         self.sweep_work = int(0.7 * arcs + 6 * self.n)  # nanoseconds, roughly
 
     @cached_property
@@ -75,15 +65,15 @@ class Glass:
     @cached_property
     def strengths(self) -> Array:
         """The root-mean-square field on each spin, in the units of `rounded`."""
-        squares = np.add.reduceat(np.append(self._scaled.astype(float) ** 2, 0), self.exact.starts[:-1])
-        strengths: Array = np.sqrt(squares) * (np.diff(self.exact.starts) > 0)
+        strengths = np.empty(self.n)
+        _norms(self.exact.starts, self._scaled, strengths)
         return strengths
 
     @cached_property
     def rounded(self) -> Rounded:
         starts, neighbours, _ = self.exact
         if self.density > _DENSE_FROM:
-            table = self._table(self._scaled, _UNROLL)
+            table = self._table(self._scaled, np.float32, _UNROLL)
             rows = np.arange(0, table.size + 1, table.shape[1], dtype=np.int32)
             return Rounded(rows, np.empty(0, np.int32), table.ravel())
         odd = np.diff(starts) % 2
@@ -94,12 +84,13 @@ class Glass:
     @cached_property
     def dense_rows(self) -> Array:
         """The exact couplings as padded rows, or no rows where adding a sparse one is quicker."""
+        dtype = np.float32 if _exact_in_float32(self.exact) else np.float64
         if self.density > _DENSE_ROWS_FROM:
-            return self._table(self.exact.values, ROW_MULTIPLE)
-        return np.empty((0, round_up(self.n, ROW_MULTIPLE)))
+            return self._table(self.exact.values, dtype, ROW_MULTIPLE)
+        return np.empty((0, round_up(self.n, ROW_MULTIPLE)), dtype)
 
-    def _table(self, values: Array, multiple: int) -> Array:
-        table = aligned_zeros((self.n, round_up(self.n, multiple)), values.dtype)
+    def _table(self, values: Array, dtype: Any, multiple: int) -> Array:
+        table = aligned_zeros((self.n, round_up(self.n, multiple)), dtype)
         _scatter(self.exact, values, table)
         return table
 
@@ -123,7 +114,28 @@ class Glass:
 
 
 @kernel
-def _scatter(glass: Exact, values: Array, table: Array) -> None:
+def _exact_in_float32(glass: Couplings) -> bool:
+    """Whether every field is a small multiple of 1/16, as it is for small whole coefficients."""
+    for v in range(len(glass.starts) - 1):
+        total, whole = 0.0, True
+        for value in glass.values[glass.starts[v] : glass.starts[v + 1]]:
+            total, whole = total + abs(value), whole & (np.floor(16 * value) == 16 * value)
+        if total >= 2**19 or not whole:
+            return False
+    return True
+
+
+@kernel
+def _norms(starts: Array, values: Array, norms: Array) -> None:
+    for v in range(len(norms)):
+        squares = 0.0
+        for value in values[starts[v] : starts[v + 1]]:
+            squares += float(value) * value
+        norms[v] = np.sqrt(squares)
+
+
+@kernel
+def _scatter(glass: Couplings, values: Array, table: Array) -> None:
     for v in range(len(table)):
         for arc in range(glass.starts[v], glass.starts[v + 1]):
             table[v, glass.neighbours[arc]] = values[arc]
@@ -139,7 +151,7 @@ def _transpose(source: Array, target: Array) -> None:
 
 
 @kernel
-def _energies(glass: Exact, states: Array, energies: Array) -> None:
+def _energies(glass: Couplings, states: Array, energies: Array) -> None:
     total = splat(0.0, LANES)
     for v in range(len(glass.starts) - 1):
         field = splat(0.0, LANES)

@@ -8,19 +8,22 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
+from populace.solving.quadratic import tabu
 from populace.solving.quadratic.elite import Elite
 from populace.solving.quadratic.glass import Glass
 from populace.solving.quadratic.lattice import Lattice
 from populace.solving.quadratic.proposals import propose
-import os
 
 _FIRST_GENERATIONS = 40
-_GROWTH = 8
-_PROPOSING_SHARE = float(os.environ.get('PS',.15))  # of the work that is left
-_REHEAT_SHARE = float(os.environ.get('RS',.1))  # of the replicators' generations
-_REHEAT_RATES = eval(os.environ.get('RR','(0.006, 0.015, 0.04)'))
-_TABU_UP_TO = int(os.environ.get('TU',3000))  # spins; each move looks at them all
-_LEAST_SHARE = float(os.environ.get('LS',.3))  # of an equal share of the work, for a way that is not paying
+_GROWTH = 4
+_PROPOSING_SHARE = 0.15  # of the work that is left
+_REHEAT_SHARE = 0.1  # of the replicators' generations
+_REHEAT_RATES = (0.006, 0.015, 0.04)
+_TABU_UP_TO = 3000  # spins; each move looks at them all
+_TABU_FIRST_FROM = 0.03  # density
+_OPENING_TRIES = 24
+_LEAST_SHARE = 0.3  # of an equal share of the work, for a way that is not paying
+_LONGEST_STEP = 25  # sweeps
 _MEMORY = 0.8
 _PATIENCE = 40  # steps without a better agent
 
@@ -49,24 +52,51 @@ class Island:
         pace = self.work / (self.budget.seconds - self._began) if self.work else 1e9
         return self.budget.seconds_left * pace
 
+    def _has_room(self) -> bool:
+        """Whether there is time for the longest step that cannot be interrupted."""
+        return self._left() > _LONGEST_STEP * self.glass.sweep_work
+
     def _going(self, _: float = 0) -> bool:
         return self._carry_on(self.work / self._allowance) and not self.budget.spent()
 
-    def run(self, starts: Array) -> None:
+    def run(self, starts: Array, goal: float) -> None:
+        """With a goal, short runs come first, in case they reach it."""
+        if self.glass.n <= _TABU_UP_TO and self.glass.density >= _TABU_FIRST_FROM:
+            starts = np.concatenate([self._open_with_tabu(starts, goal)[None], starts])
+            if not self._going():
+                return
+        impatient, first = goal > -math.inf, True
         generations, sweep = _FIRST_GENERATIONS, self.glass.sweep_work
         while True:
-            most = max(_PROPOSING_SHARE * self._left(), min(0.5 * self._left(), 300 * sweep)) / sweep
-            most = min(most, 100 + 20 * self.glass.n)
-            final = 2 * generations > most
+            left = self._left() / sweep
+            most = min(max(_PROPOSING_SHARE * left, min(left / 2, 300)), 100 + 20 * self.glass.n)
+            final = 2 * generations > most or not (impatient or first)
             generations = max(5, int(most)) if final else generations
             states = propose(self.glass, generations, self.rng, self.budget, self._going)
             self.work += (generations + 20) * sweep + 5e5
             lattice = Lattice(self.glass, states, self.rng, self.budget, self.elite.offer)
-            if self._going():
-                self._cultivate(lattice, starts, generations, final)
-            if self._left() < 50 * sweep or not self._going():
+            if final or impatient:
+                limit = math.inf if final else self.work * _GROWTH
+                self._cultivate(lattice, starts, max(20, int(_REHEAT_SHARE * generations)), limit)
+            if not (self._has_room() and self._going()):
                 return
-            generations *= _GROWTH
+            generations, first = _GROWTH * generations, False
+
+    def _open_with_tabu(self, starts: Array, goal: float) -> Array:
+        """Shaking the best state and searching again is the quickest way on a dense glass."""
+        glass, stream = self.glass, self.rng.integers(2**62, size=1)
+        spins = (
+            starts[0].copy()
+            if len(starts)
+            else self.rng.choice(np.array([-1, 1], np.int8), glass.n)
+        )
+        for _ in range(min(_OPENING_TRIES, 2 + glass.n // 30)):
+            self.elite.offer(spins, tabu.search(glass, spins, stream, goal))
+            self.work += tabu.moves_and_work(glass)[1] + 3e4
+            if not self._going() or self.work > 2 * self._left():
+                break
+            spins = tabu.shaken(self.elite.best, 0.3, self.rng)
+        return self.elite.best
 
     def _ways(self, lattice: Lattice) -> dict[tuple[str, float], Way]:
         ways: dict[tuple[str, float], Way] = {("confer", 0): lattice.confer}
@@ -74,26 +104,26 @@ class Island:
             ways["walk", 0] = lattice.walk
         return ways | {("reheat", r): partial(lattice.reheat, rate=r) for r in _REHEAT_RATES}
 
-    def _cultivate(self, lattice: Lattice, starts: Array, generations: int, final: bool) -> None:
-        """Share the work among the ways to improve, in proportion to what each has gained lately."""
+    def _cultivate(self, lattice: Lattice, starts: Array, sweeps: int, limit: float) -> None:
+        """Share the work among the ways to improve, by what each has gained lately."""
         for agent, start in enumerate(starts[: len(lattice.spins) // 2]):
-            lattice.adopt(agent, start)
-        ways = [way for name, way in self._ways(lattice).items() if final or name[0] == "walk"]
-        sweeps = max(20, int(_REHEAT_SHARE * generations))
+            if self._going():
+                lattice.adopt(agent, start)
+        ways = list(self._ways(lattice).values())
         turns, falls, works = np.zeros((3, len(ways)))
         lowest, step, last_better = math.inf, 0, 0
-        while ways and self._left() > 0 and self._going():
+        while self._has_room() and self.work < limit and self._going():
             way = int(turns.argmin())
-            fall, work = ways[way](sweeps if final else generations)
+            fall, work = ways[way](sweeps)
             falls[way], works[way] = _MEMORY * falls[way] + fall, _MEMORY * works[way] + work
             yields = falls / np.maximum(works, 1)
             turns[way] += work / (_LEAST_SHARE / len(ways) + yields[way] / (yields.sum() or 1))
             self.work, step = self.work + work, step + 1
             if lattice.energies.min() < lowest:
                 lowest, last_better = lattice.energies.min(), step
-            if not final or step > 2 * last_better + _PATIENCE:
+            if step > 2 * last_better + _PATIENCE:
                 break
-            if step % 2 == 0:
+            if step % 2 == 0 and self._going():
                 self.elite.learn_from(lattice.spins[self.rng.integers(len(lattice.spins))])
         for spins in lattice.spins:
             if self._going():

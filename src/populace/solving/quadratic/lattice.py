@@ -4,6 +4,7 @@ Every way makes a child that the agent then imitates, so no agent ever gets wors
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -22,11 +23,11 @@ _SIDE = 4
 _SITES = np.arange(LANES).reshape(_SIDE, _SIDE)
 _NEIGHBOURS = np.stack([np.roll(_SITES, s, axis).ravel() for axis in (0, 1) for s in (-1, 1)], 1)
 _COLD = 0.002  # the share of uphill flips accepted when an anneal ends
-_RELINKED = 0.3  # the share of children that start between their parent and a neighbour
+_RELINKED = 0.15  # the share of children that start between their parent and a neighbour
 _CONSENSUS_GENERATIONS = 200
-_IMITATION_SWEEPS = 5  # what one imitation costs
-import os
-_RELINKED=float(os.environ.get('RL',.3))
+_WALK_CORES_UP_TO = 150
+_SHAKES = (0.0, 0.1, 0.3)  # shares of the spins that are flipped before a tabu search
+_IMITATION_SWEEPS = 3  # what one imitation costs
 
 
 class Lattice:
@@ -41,11 +42,14 @@ class Lattice:
         on_child: Callable[[Array, float], None],
     ) -> None:
         self.glass, self.rng, self.budget, self._on_child = glass, rng, budget, on_child
-        self.thermometer = Thermometer(glass, states)
         self.spins, self.energies = glass.rows_of(states), glass.energies(states)
         self._states, self._stream = states, rng.integers(2**62, size=1)
         for spins, energy in zip(self.spins, self.energies, strict=True):
             on_child(spins, energy)
+
+    @cached_property
+    def _thermometer(self) -> Thermometer:
+        return Thermometer(self.glass, self._states)
 
     def adopt(self, agent: int, child: Array) -> float:
         fall = -imitate(self.glass.exact, self.spins[agent], child, self._stream)
@@ -66,8 +70,8 @@ class Lattice:
         """Anneal a child of every agent, from where `rate` of the uphill flips are accepted."""
         glass, states = self.glass, self._states
         relinked = self.rng.random(LANES) < _RELINKED
+        temperatures = self._thermometer.at(rate), self._thermometer.at(_COLD)
         glass.fill(states, np.array([self._start(*pair) for pair in enumerate(relinked)]))
-        temperatures = self.thermometer.at(rate), self.thermometer.at(_COLD)
         anneal(glass, states, temperatures, sweeps, self.rng, self.budget)
         fall = 0.0
         for agent, child in enumerate(glass.rows_of(states)):
@@ -78,12 +82,12 @@ class Lattice:
     def walk(self, sweeps: int) -> tuple[float, float]:
         """Tabu search for some of the agents, taking about as long as `sweeps` sweeps."""
         glass, fall, work = self.glass, 0.0, 0.0
-        moves = min(20 * glass.n, tabu.MAX_WORK // tabu.move_work(glass))
         for agent in self.rng.permutation(LANES):
-            child = self._start(agent, self.rng.random() < 0.5)
-            tabu.search(glass, child, moves, self.rng, self._stream)
+            start = self._start(agent, self.rng.random() < 0.5)
+            child = tabu.shaken(start, _SHAKES[self.rng.integers(len(_SHAKES))], self.rng)
+            tabu.search(glass, child, self._stream)
             fall += self.adopt(agent, child)
-            work += moves * tabu.move_work(glass) + _IMITATION_SWEEPS * glass.sweep_work + 3e4
+            work += tabu.moves_and_work(glass)[1] + _IMITATION_SWEEPS * glass.sweep_work + 5e4
             if work > sweeps * glass.sweep_work or self.budget.spent():
                 break
         return fall, work
@@ -94,9 +98,12 @@ class Lattice:
         group = group[np.argsort(self.energies[group], kind="stable")]
         couplings, blocks = disputed(self.glass, self.spins[group])
         reduction = Reduction(couplings, self.budget)
-        core, work = Glass(reduction.glass), 20 * self.glass.sweep_work + 7e5 * (1 + reduction.rounds)
+        core, work = Glass(reduction.core), 20 * self.glass.sweep_work + reduction.work + 1e5
         signs = np.ones(core.n, np.int8)
-        if core.n and not self.budget.spent():
+        if 0 < core.n <= _WALK_CORES_UP_TO:
+            tabu.search(core, signs, self._stream)
+            work += tabu.moves_and_work(core)[1]
+        elif core.n and not self.budget.spent():
             states = propose(core, _CONSENSUS_GENERATIONS, self.rng, self.budget)
             for proposal in core.rows_of(states):
                 if not self.budget.spent():

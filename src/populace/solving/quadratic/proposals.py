@@ -10,12 +10,13 @@ from populace.budget import Budget
 from populace.jit import kernel
 from populace.jit.random import numpy_stream
 from populace.problems.base import Answer
+from populace.problems.couplings import Couplings
 from populace.problems.quadratic import Quadratic
 from populace.race import Race
 from populace.replicator.binary import LANES, select
 from populace.replicator.settings import Replicator
 from populace.solving.quadratic.annealing import quench
-from populace.solving.quadratic.glass import Exact, Glass
+from populace.solving.quadratic.glass import Glass
 
 GENERATIONS = 1000
 
@@ -46,7 +47,9 @@ def propose(
     return states
 
 
-def run_replicators(problem: Quadratic, settings: Replicator, budget: Budget, goal: float) -> Answer:
+def run_replicators(
+    problem: Quadratic, settings: Replicator, budget: Budget, goal: float
+) -> Answer:
     """Replicators alone, each rounded at its best dividing point, with no local search."""
     glass, firsts = Glass(problem.glass), range(0, settings.starts, LANES)
     generations = GENERATIONS if settings.generations is None else settings.generations
@@ -76,11 +79,13 @@ def run_replicators(problem: Quadratic, settings: Replicator, budget: Budget, go
     energies, spins = min(batches, key=lambda outcome: min(outcome[0]))
     values = [problem.to_value(energy) for outcome in batches for energy in outcome[0]]
     stats: dict[str, Any] = {"starts": len(values), "start_values": values}
-    return Answer(problem.from_spins(spins), "target" if min(energies) <= goal else "converged", stats)
+    return Answer(
+        problem.from_spins(spins), "target" if min(energies) <= goal else "converged", stats
+    )
 
 
 @kernel
-def _divide(glass: Exact, order: Array, spins: Array) -> float:
+def _divide(glass: Couplings, order: Array, spins: Array) -> float:
     """From all +1, flip spins in `order` as far as is best. Returns that energy."""
     energy = 0.0
     for value in glass.values:

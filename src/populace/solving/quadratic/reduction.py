@@ -5,51 +5,54 @@ every spin with one or two couplings, variables that a linear term decides, and 
 large penalty. A spin with three couplings is replaced by a triangle between its neighbours.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
+from populace.problems.couplings import Couplings, coupled, field_at
 
-_REORDER_FROM = 300  # spins
 _WORTH_A_ROUND = 0.01  # the share of spins that must go
+_OUTLIER = 20  # times the median coupling
+_REORDER_FROM = 300  # spins
+_KEPT, _ALONE, _STAR = -1, -2, -3  # a spin's fate, unless it is the arc that it follows
 
 
 class _Round(NamedTuple):
     kept: Array
     removed: Array
-    couplings: Any  # of the removed spins to all
+    rows: Couplings  # of the removed spins
 
 
 class Reduction:
-    """`glass` is the smaller problem, whose energy plus `constant` is the original's."""
+    """`core` is the smaller glass, whose energy plus `constant` is the original's."""
 
-    def __init__(self, glass: Any, budget: Budget, *, reorder: bool = False) -> None:
-        from scipy.sparse import coo_array
-
-        self.constant = 0.0
+    def __init__(self, glass: Couplings, budget: Budget, *, reorder: bool = False) -> None:
+        self.core, self.constant, self.work = glass, 0.0, 0
         self._rounds: list[_Round] = []
-        while glass.shape[0] and not budget.spent():
-            n, arrays = glass.shape[0], (glass.indptr, glass.indices, glass.data)
-            leaders = np.empty(n, np.int64)
-            n_removed, n_new = _choose(*arrays, leaders)
-            if n_removed <= _WORTH_A_ROUND * n and not _has_outlier(glass, leaders):
+        while self.core.n and not budget.spent():
+            fates = np.empty(self.core.n, np.int32)
+            n_removed = _choose(self.core, fates)
+            if n_removed <= _WORTH_A_ROUND * len(fates) and not _has_outlier(self.core, fates):
                 break
-            gone = leaders != _KEPT
-            kept, removed, number = np.flatnonzero(~gone), np.flatnonzero(gone), np.cumsum(~gone) - 1
-            ends, values = np.empty((2, n_new), np.int64), np.empty(n_new)
-            self.constant += _bridge(*arrays, leaders, ends, values)
-            self._rounds.append(_Round(kept, removed, glass[removed]))
-            added = coo_array((values, number[ends].astype(np.int32)), (len(kept),) * 2).tocsr()
-            glass = glass[kept][:, kept] + (added + added.T)
-        self.rounds = len(self._rounds)
-        if reorder and _REORDER_FROM < glass.shape[0] and glass.nnz < 64 * glass.shape[0]:
-            order = _sweep_order(glass)
-            self._rounds.append(_Round(order, order[:0], glass[:0]))
-            glass = glass[order][:, order]
-        self.glass = glass
+            self._rebuild(fates, np.flatnonzero(fates == _KEPT))
+        n = self.core.n
+        if reorder and _REORDER_FROM < n > len(self.core.values) / 64 and not budget.spent():
+            self._rebuild(np.full(n, _KEPT, np.int32), _sweep_order(self.core))
+
+    def _rebuild(self, fates: Array, kept: Array) -> None:
+        glass, removed = self.core, np.flatnonzero(fates != _KEPT)
+        numbers = np.empty(glass.n, np.int32)
+        numbers[kept] = np.arange(len(kept))
+        room = len(glass.values) // 2
+        ends, values = np.empty((2, room), np.int32), np.empty(room)
+        size, constant = _remaining(glass, fates, numbers, ends, values)
+        self._rounds.append(_Round(kept, removed, _rows(glass, removed)))
+        self.core = coupled(len(kept), ends[0, :size], ends[1, :size], values[:size])
+        self.constant += constant
+        self.work += 15 * len(glass.values) + 30 * glass.n + 60_000  # nanoseconds, roughly
 
     def restrict(self, spins: Array) -> Array:
         """Rows of spins without those that were removed. Their energy can only fall."""
@@ -58,82 +61,103 @@ class Reduction:
         return spins
 
     def expand(self, spins: Array) -> Array:
-        for kept, removed, couplings in reversed(self._rounds):
-            whole = np.zeros((len(spins), couplings.shape[1]), np.int8)
-            whole[:, kept] = spins
-            for row in whole:
-                row[removed] = np.where(couplings @ row > 0, -1, 1)
+        for kept, removed, rows in reversed(self._rounds):
+            whole = np.empty((len(spins), len(kept) + len(removed)), np.int8)
+            _restore(spins, kept, removed, rows, whole)
             spins = whole
         return spins
 
 
-def _sweep_order(glass: Any) -> Array:
+def _sweep_order(glass: Couplings) -> Array:
     """Sorted by degree, and otherwise mixed, within blocks that keep what locality there is.
 
     Loops over neighbours are then predictable, and a spin seldom waits for the one before it.
     """
-    position = np.arange(glass.shape[0])
-    degrees = np.minimum((np.diff(glass.indptr) + 1) // 2, 63)
-    keys = (position >> 12 << 6 | degrees) << 12 | position * 1597 & 4095
-    return np.argsort(keys)
+    position = np.arange(glass.n)
+    degrees = np.minimum((np.diff(glass.starts) + 1) // 2, 63)
+    return np.argsort((position >> 12 << 6 | degrees) << 12 | position * 1597 & 4095)
 
 
-def _has_outlier(glass: Any, leaders: Array) -> bool:
+def _has_outlier(glass: Couplings, fates: Array) -> bool:
     """Even one removable spin is worth a round if it takes a huge coupling with it."""
-    leading = np.abs(glass.data[leaders[leaders >= 0]])
-    return bool(len(leading) and leading.max() > 20 * np.median(np.abs(glass.data[:: 1 + glass.nnz // 999])))
-
-
-_KEPT, _ALONE, _STAR = -1, -2, -3
+    leading = np.abs(glass.values[fates[fates >= 0]])
+    sample = glass.values[:: 1 + len(glass.values) // 999]
+    return bool(len(leading) and leading.max() > _OUTLIER * np.median(np.abs(sample)))
 
 
 @kernel
-def _choose(starts: Array, neighbours: Array, values: Array, leaders: Array) -> tuple[int, int]:
-    """Pick spins, no two adjacent, and note each one's dominant arc or its kind.
-
-    Returns their number, and that of the couplings that will replace them.
-    """
-    n_removed = n_new = 0
-    for v in range(len(leaders)):
-        degree, strongest, total, free = starts[v + 1] - starts[v], starts[v], 0.0, True
+def _choose(glass: Couplings, fates: Array) -> int:
+    """Pick spins to remove, no two of them coupled. Returns their number."""
+    starts, neighbours, values = glass
+    n_removed = 0
+    for v in range(len(fates)):
+        strongest, peak, total = starts[v], 0.0, 0.0
         for arc in range(starts[v], starts[v + 1]):
             total += abs(values[arc])
-            strongest = arc if abs(values[arc]) > abs(values[strongest]) else strongest
-            free &= (neighbours[arc] > v) or leaders[neighbours[arc]] == _KEPT
-        if degree == 0:
-            leaders[v] = _ALONE
-        elif free and 2 * abs(values[strongest]) >= total:
-            leaders[v], n_new = strongest, n_new + degree - 1
-        elif free and degree == 3:
-            leaders[v], n_new = _STAR, n_new + 3
+            if abs(values[arc]) > peak:
+                strongest, peak = arc, abs(values[arc])
+        if total == 0:
+            fates[v] = _ALONE
+        elif 2 * peak >= total:
+            fates[v] = strongest
         else:
-            leaders[v] = _KEPT
-        n_removed += leaders[v] != _KEPT
-    return n_removed, n_new
+            fates[v] = _STAR if starts[v + 1] - starts[v] == 3 else _KEPT
+        if fates[v] != _KEPT:
+            for u in neighbours[starts[v] : starts[v + 1]]:
+                if u < v and fates[u] != _KEPT:
+                    fates[v] = _KEPT
+        n_removed += fates[v] != _KEPT
+    return n_removed
 
 
 @kernel
-def _bridge(
-    starts: Array, neighbours: Array, values: Array, leaders: Array, ends: Array, new: Array
-) -> float:
-    """List the couplings that stand in for -|field| of each removed spin. Returns the constant."""
+def _remaining(
+    glass: Couplings, fates: Array, numbers: Array, ends: Array, new: Array
+) -> tuple[int, float]:
+    """List the pairs that stay, and those that stand in for -|field| of each removed spin.
+
+    Returns how many there are, and the constant that goes with them.
+    """
+    starts, neighbours, values = glass
     constant, size = 0.0, 0
-    for v, leader in enumerate(leaders):
+
+    def add(v: int, u: int, value: float) -> int:
+        ends[0, size], ends[1, size], new[size] = numbers[v], numbers[u], value
+        return size + 1
+
+    for v, fate in enumerate(fates):
         first = starts[v]
-        if leader >= 0:
-            constant -= abs(values[leader])
+        if fate == _KEPT:
             for arc in range(first, starts[v + 1]):
-                if arc != leader:
-                    ends[0, size], ends[1, size] = neighbours[leader], neighbours[arc]
-                    new[size] = -values[arc] if values[leader] > 0 else values[arc]
-                    size += 1
-        elif leader == _STAR:
-            total = abs(values[first]) + abs(values[first + 1]) + abs(values[first + 2])
-            constant -= total / 2
+                if neighbours[arc] > v and fates[neighbours[arc]] == _KEPT:
+                    size = add(v, neighbours[arc], values[arc])
+        elif fate == _STAR:
+            half = (abs(values[first]) + abs(values[first + 1]) + abs(values[first + 2])) / 2
+            constant -= half
             for turn in range(3):
                 a, b, c = first + turn, first + (turn + 1) % 3, first + (turn + 2) % 3
-                ends[0, size], ends[1, size] = neighbours[a], neighbours[b]
-                strength = total / 2 - abs(values[c])
-                new[size] = -strength if (values[a] > 0) == (values[b] > 0) else strength
-                size += 1
-    return constant
+                sign = -1 if (values[a] > 0) == (values[b] > 0) else 1
+                size = add(neighbours[a], neighbours[b], sign * (half - abs(values[c])))
+        elif fate != _ALONE:
+            constant -= abs(values[fate])
+            sign = -1 if values[fate] > 0 else 1
+            for arc in range(first, starts[v + 1]):
+                if arc != fate:
+                    size = add(neighbours[fate], neighbours[arc], sign * values[arc])
+    return size, constant
+
+
+def _rows(glass: Couplings, spins: Array) -> Couplings:
+    degrees = glass.starts[spins + 1] - glass.starts[spins]
+    starts = np.append(0, degrees.cumsum()).astype(np.int32)
+    arcs = np.arange(starts[-1]) + (glass.starts[spins] - starts[:-1]).repeat(degrees)
+    return Couplings(starts, glass.neighbours[arcs], glass.values[arcs])
+
+
+@kernel
+def _restore(spins: Array, kept: Array, removed: Array, rows: Couplings, whole: Array) -> None:
+    for row in range(len(spins)):
+        for index, v in enumerate(kept):
+            whole[row, v] = spins[row, index]
+        for index, v in enumerate(removed):
+            whole[row, v] = -1 if field_at(rows, whole[row], index) > 0 else 1

@@ -11,16 +11,21 @@ from populace.arrays import Array
 from populace.jit import kernel
 from populace.jit.bits import choose
 from populace.jit.random import random_word
-from populace.solving.quadratic.glass import Exact
+from populace.problems.couplings import Couplings
 
 
 @kernel(allocates=True)
-def imitate(glass: Exact, own: Array, other: Array, rng: Array) -> float:
+def imitate(glass: Couplings, own: Array, other: Array, rng: Array) -> float:
     """Copy the clusters that lower the energy, and half of the neutral ones. Returns the change."""
     n = len(own)
     cluster, seen = np.empty(n + 1, np.int32), np.empty(n, np.bool_)
-    change = 0.0
-    for sign in (1, -1):  # the other's mirror image is just as good, and differs elsewhere
+    change, overlap = 0.0, _overlap(own, other)
+    # The other's mirror image is just as good, and differs elsewhere. Between similar states of
+    # a well-connected glass, though, that is one cluster of nearly everything.
+    mirrored = abs(overlap) < 0.7 * n or len(glass.values) < 9 * n
+    nearer = 1 if overlap >= 0 else -1
+    for turn in range(1 + mirrored):
+        sign = -nearer if turn else nearer
         for v in range(n):
             seen[v] = own[v] == sign * other[v]
         for root in range(n):
@@ -34,8 +39,16 @@ def imitate(glass: Exact, own: Array, other: Array, rng: Array) -> float:
 
 
 @kernel(inline=True)
+def _overlap(own: Array, other: Array) -> int:
+    overlap = 0
+    for v in range(len(own)):
+        overlap += own[v] * other[v]
+    return overlap
+
+
+@kernel(inline=True)
 def _explore(
-    glass: Exact, own: Array, other: Array, root: int, seen: Array, cluster: Array
+    glass: Couplings, own: Array, other: Array, root: int, seen: Array, cluster: Array
 ) -> tuple[int, float]:
     """List the root's cluster. Returns its size, and what flipping it would add to the energy."""
     cluster[0], seen[root], inside = root, True, own[root] * other[root]
@@ -54,11 +67,8 @@ def _explore(
 
 @kernel
 def walk_halfway(own: Array, other: Array, rng: Array) -> None:
-    """Copy a random half of the differences from the other state, or from its nearer mirror image."""
-    overlap = 0
-    for v in range(len(own)):
-        overlap += own[v] * other[v]
-    sign, coins = 1 if overlap >= 0 else -1, 0
+    """Copy a random half of the differences from the other state, or its mirror if nearer."""
+    sign, coins = 1 if _overlap(own, other) >= 0 else -1, 0
     for v in range(len(own)):
         coins = coins >> 1 if v & 63 else random_word(rng)
         own[v] = choose(coins & 1 == 1, sign * other[v], own[v])

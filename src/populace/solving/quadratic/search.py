@@ -1,7 +1,7 @@
 """The default method for quadratic problems: reduce, search on islands, and pool what they find."""
 
 import math
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,54 +21,64 @@ from populace.solving.quadratic.glass import Glass
 from populace.solving.quadratic.island import Island
 from populace.solving.quadratic.reduction import Reduction
 
-_EXACT_UP_TO = 22  # spins, after reduction
-_OPENING_UP_TO = 1200
+_EXACT_UP_TO = 23  # spins, after reduction
+_OPENING_UP_TO = 300
 _ISLANDS = 2  # without a time limit, where threads must not affect the answer
 _BYTES_PER_SPIN = 300  # on each island
 _ISLAND_MEMORY = 2**32
-_FINISHING_SWEEPS = 25
+_FINISHING_SECONDS_PER_ARC = 1.5e-8
 
 
-def search(problem: Quadratic, budget: Budget, goal: float, initial: list[Array], count: int) -> Answer:
+def search(
+    problem: Quadratic, budget: Budget, goal: float, initial: list[Array], count: int
+) -> Answer:
     """`count` is how many distinct solutions are wanted."""
-    starts = np.array([problem.to_spins(x) for x in initial], np.int8).reshape(-1, problem.n_variables + 1)
+    if count > 1 and problem.glass.n <= _EXACT_UP_TO:  # reduction would hide the runners-up
+        return search_exhaustively(problem, budget, goal, count)
+    starts = np.array([*map(problem.to_spins, initial)], np.int8).reshape(-1, problem.glass.n)
     if goal > -math.inf and problem.n_variables <= _OPENING_UP_TO and count == 1:
-        spins, energy = _opening(Glass(problem.glass), starts, goal, budget)
-        if energy <= goal:
+        # An easy target falls to one tabu search before anything else could be set up.
+        spins = starts[0].copy() if initial else np.ones(problem.glass.n, np.int8)
+        if tabu.search(Glass(problem.glass), spins, stream(budget.seed), goal) <= goal:
             return Answer(problem.from_spins(spins), "target", {})
+    budget.reserve(_FINISHING_SECONDS_PER_ARC * (len(problem.glass.values) + problem.glass.n))
     reduction = Reduction(problem.glass, budget, reorder=True)
-    core = Glass(reduction.glass)
-    stats = {"core_variables": max(0, core.n - 1)}
-    states, stop = _solve_core(
-        core, reduction.restrict(starts), goal - reduction.constant, count, budget, problem, reduction.constant
-    )
-    rows = distinct(problem, np.concatenate([reduction.expand(states), starts]), count, lowest=stop == "optimal")
-    x, *others = problem.from_spins(rows)
-    return Answer(x, stop, stats, others)
+    core, core_goal = Glass(reduction.core), goal - reduction.constant
 
-
-def _opening(glass: Glass, starts: Array, goal: float, budget: Budget) -> tuple[Array, float]:
-    """An easy target falls to a short tabu search before anything else could be set up."""
-    rng = numpy_stream(budget.seed)
-    spins = starts[0].copy() if len(starts) else 2 * rng.integers(0, 2, glass.n, np.int8) - 1
-    moves = min(20 * glass.n, tabu.MAX_WORK // 4 // tabu.move_work(glass))
-    return spins, tabu.search(glass, spins, moves, rng, stream(budget.seed), goal)
-
-
-def _solve_core(
-    glass: Glass, starts: Array, goal: float, count: int, budget: Budget, problem: Quadratic, constant: float
-) -> tuple[Array, Stop]:
     def to_value(energy: float) -> float:
-        return problem.to_value(energy + constant)
+        return problem.to_value(energy + reduction.constant)
 
+    if core.n <= _EXACT_UP_TO:
+        states, stop = _solve_exactly(core, core_goal, count, budget, to_value)
+    else:
+        states, stop = _explore(
+            core, reduction.restrict(starts), core_goal, count, budget, to_value
+        )
+    states = np.concatenate([reduction.expand(states), starts])
+    x, *others = problem.from_spins(distinct(problem, states, count, lowest=stop == "optimal"))
+    return Answer(x, stop, {"core_variables": max(0, core.n - 1)}, others)
+
+
+def _solve_exactly(
+    glass: Glass, goal: float, count: int, budget: Budget, to_value: Callable[[float], float]
+) -> tuple[Array, Stop]:
     if glass.n == 0:
-        return np.ones((1, 0), np.int8), "optimal"
-    if glass.n <= _EXACT_UP_TO + 1:
-        upper = glass.matrix.toarray()
-        small = Ising(upper[-1, :-1], np.triu(upper[:-1, :-1]))
-        x, stop, _, others = search_exhaustively(small, budget, goal, count, to_value)
-        return np.array([small.to_spins(row) for row in (x, *others)]), stop
+        return np.ones((1, 0), np.int8), "target" if goal >= 0 else "optimal"
+    matrix = np.zeros((glass.n, glass.n))
+    matrix[glass.exact.owners(), glass.exact.neighbours] = glass.exact.values
+    small = Ising(matrix[-1, :-1], np.triu(matrix[:-1, :-1]))
+    x, stop, _, others = search_exhaustively(small, budget, goal, count, to_value)
+    return np.array([small.to_spins(row) for row in (x, *others)]), stop
 
+
+def _explore(
+    glass: Glass,
+    starts: Array,
+    goal: float,
+    count: int,
+    budget: Budget,
+    to_value: Callable[[float], float],
+) -> tuple[Array, Stop]:
     check_memory("the search", _BYTES_PER_SPIN * glass.n)
     if budget.time_limit < math.inf:
         allowance = math.inf
@@ -76,7 +86,6 @@ def _solve_core(
     else:
         sweeps = min(40 * glass.n, 4000, max(300, 4e9 / glass.sweep_work))
         allowance, islands = max(sweeps * glass.sweep_work, 1e5 * min(glass.n, 300)), _ISLANDS
-    budget.reserve(1e-9 * _FINISHING_SWEEPS * glass.sweep_work)
     race = Race(budget, islands, goal, to_value)
 
     def explore(index: int) -> Elite:
@@ -86,12 +95,18 @@ def _solve_core(
             race.report(index, elite.energy, min(1.0, fraction))
             return elite.energy > goal and race.matters(index)
 
-        Island(glass, elite, allowance, numpy_stream(budget.seed, index), budget, carry_on).run(starts)
+        rng = numpy_stream(budget.seed, index)
+        Island(glass, elite, allowance, rng, budget, carry_on).run(starts, goal)
         carry_on(1.0)
         return elite
 
     first, *others = sorted(race.run(explore), key=lambda elite: elite.energy)
     for elite in others:
-        first.learn_from(elite.best)
-    states = np.concatenate([elite.states() for elite in (first, *others)])
-    return states, "target" if first.energy <= goal else "converged"
+        if not budget.overdue:
+            first.learn_from(elite.best)
+    states = (
+        first.best[None] if count == 1 else np.concatenate([e.states() for e in (first, *others)])
+    )
+    if first.energy <= goal:
+        return states, "target"
+    return states, "time_limit" if allowance == math.inf else "converged"
