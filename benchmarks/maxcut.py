@@ -96,10 +96,10 @@ def ablation(instances, seconds):
 
 
 def records(instances, seconds):
-    header("Graph", "Best known", "Found", "Gap, %", "Seconds")
+    header("Graph", "Best known", "Found", "Gap, %")
     for instance in instances.values():
         result = instance.solve(seconds, threads=2, target=instance.best)
-        row(instance.name, int(instance.best), result.value, instance.gap(result.x), result.seconds)
+        row(instance.name, int(instance.best), result.value, instance.gap(result.x))
 
 
 def threads(instances):

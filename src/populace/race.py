@@ -14,7 +14,8 @@ class Race:
     """Tracks the best cost of numbered tasks, and which of them still matter.
 
     The first task *in order* to reach the goal wins, not the first in time. Earlier tasks
-    therefore run on, and the winner does not depend on the number of threads.
+    therefore run on, and the winner does not depend on the number of threads. Under a time
+    limit, which rules that out anyway, they stop at once.
     """
 
     def __init__(
@@ -32,6 +33,8 @@ class Race:
 
     def matters(self, task: int) -> bool:
         """Whether the task could still win. Task 0 always starts, so that there is an answer."""
+        if self._budget.time_limit < math.inf and self._best <= self.goal:
+            return False
         return task == 0 or (task <= self._last and self._budget.stop is None)
 
     def run(self, task: Callable[[int], R]) -> list[R]:
