@@ -16,13 +16,14 @@ def partition(
     file: Annotated[Path, typer.Argument(help="A METIS graph, possibly compressed.")],
     k: Annotated[int, typer.Argument(help="The number of parts.")],
     imbalance: Annotated[float, typer.Option(help="0.03 lets a part be 3% too heavy.")] = 0.03,
-    preset: Annotated[str, typer.Option(help="fast or default.")] = "default",
+    preset: Annotated[str, typer.Option(help="fast, default or strong.")] = "default",
     method: Annotated[
         str, typer.Option(help="auto, replicator, spectral, spectral-kl or multilevel-spectral.")
     ] = "auto",
     weights: Annotated[
         str, typer.Option(help="Edges weigh their values, their abs, or 1 (pattern).")
     ] = "values",
+    initial: Annotated[Path | None, typer.Option(help="A partition to improve.")] = None,
     omega: Annotated[float | None, typer.Option(help="Replicators: over-relaxation.")] = None,
     generations: options.Generations = None,
     starts: options.Starts = None,
@@ -36,6 +37,7 @@ def partition(
     json: options.Json = False,
 ) -> None:
     """Split a graph into K balanced parts, and write each vertex's part on a line."""
+    from populace.formats.assignments import read_assignment
     from populace.formats.numbers import write_lines
 
     chosen = options.settings_for(
@@ -49,6 +51,7 @@ def partition(
     destination = Output(output or f"{file}.part.{k}", source=file)
     with announcing_compilation():
         graph = populace.read_graph(file, format)
+        start = None if initial is None else read_assignment(initial, graph.n_vertices)
         result = with_progress(
             partial(
                 populace.partition,
@@ -58,6 +61,7 @@ def partition(
                 preset=preset,
                 method=chosen,
                 weights=weights,
+                initial=start,
                 seed=seed,
                 threads=threads,
                 time_limit=time_limit,

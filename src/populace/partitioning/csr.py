@@ -93,6 +93,14 @@ def working_graph(graph: Graph, vertex_weights: Array | None) -> Csr:
     )
 
 
+def edge_unit(graph: Graph, working: Csr) -> float:
+    """What one unit of the working graph's edge weights is in the user's."""
+    if graph._edge_weights is None:
+        return 1
+    stated, used = exact_sum(graph._edge_weights), exact_sum(working.edge_weights)
+    return 1 if stated == used else stated / used
+
+
 @kernel
 def is_irregular(graph: Csr) -> bool:
     """Whether degrees vary as they do in a network with hubs, rather than in a mesh."""

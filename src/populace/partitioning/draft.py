@@ -6,12 +6,13 @@ from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
 from populace.partitioning.csr import Csr, spans
-from populace.partitioning.refinement.state import BOUNDARY, State, add_weights, survey
+from populace.partitioning.refinement.state import BOUNDARY, State, add_weights, overload, survey
 
 
 class Draft:
     """Part p stands for `shares[p]` final parts, numbered from p. The others do not exist yet."""
 
+    finest = 0
     cut: int  # it and the state's gains hold from `survey` until the next split or projection
 
     def __init__(self, graph: Csr, parts: Array, shares: Array, irregular: bool = False) -> None:
@@ -25,6 +26,10 @@ class Draft:
     @property
     def complete(self) -> bool:
         return self.n_parts == len(self.shares)
+
+    def rank(self) -> tuple[int, int]:
+        """Lower is better."""
+        return overload(self.state.weights, self.state.caps), self.cut
 
     def forget_boundary(self) -> None:
         self.state.marks.fill(BOUNDARY)

@@ -4,6 +4,8 @@ Parts are bisected as soon as a level has enough vertices for it ("deep" multile
 Gottesbüren et al. 2021). So every bisection is of a tiny graph, whatever k is.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from populace.arrays import Array
@@ -11,41 +13,97 @@ from populace.budget import Budget
 from populace.jit import kernel
 from populace.jit.random import stream
 from populace.partitioning.balance import Balance
-from populace.partitioning.coarsening.hierarchy import coarsen
+from populace.partitioning.coarsening.hierarchy import NO_LABELS, Level, coarsen
 from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
 from populace.partitioning.initial.splitting import Plan, split_parts
-from populace.partitioning.presets import Preset
+from populace.partitioning.presets import TIGHT_STEP, Preset
 from populace.partitioning.refinement.rebalancing import rebalance
 from populace.partitioning.refinement.repair import part_giants, repair
 
+_TIGHT = 0.005  # an imbalance below which single moves are mostly blocked
+_CYCLE_SLACK = 0.02  # what a V-cycle may borrow on coarse levels
 
+
+@dataclass(frozen=True)
 class Multilevel:
-    def __init__(
-        self, graph: Csr, irregular: bool, balance: Balance, preset: Preset, budget: Budget
-    ) -> None:
-        self.graph, self.balance, self.preset, self.budget = graph, balance, preset, budget
-        self.irregular = irregular
-        self.steps = preset.on_networks if irregular else preset.on_meshes
+    """A `salt` of 0 coarsens without noise. Each other value takes another way."""
 
-    def run(self) -> Draft:
-        balance, budget = self.balance, self.budget
-        salt = int(stream(budget.seed)[0])
-        levels, coarsest = coarsen(
-            self.graph, balance.total, 4 * self.preset.vertices_per_part, budget
+    graph: Csr
+    irregular: bool
+    balance: Balance
+    preset: Preset
+    budget: Budget
+
+    def fresh(self, salt: int, noisy: bool = False) -> Draft:
+        """Partition from nothing. The small levels, which decide the most, are tried many times."""
+        preset, k = self.preset, self.balance.k
+        if preset.starts == 1:
+            return self._from_nothing(self.graph, salt, noisy)
+        fork = max(self.graph.n // preset.fork, 2 * preset.vertices_per_part * k)
+        levels, coarse = self._coarsen(self.graph, fork, salt * noisy)
+        starts = max(1, min(preset.starts, int(preset.start_share * self.graph.size / coarse.size)))
+
+        def attempt(index: int) -> Draft | None:
+            if index and self.budget.spent():
+                return None
+            return self._from_nothing(
+                coarse, int(stream(salt % 2**63, index)[0]), noisy or index > 0
+            )
+
+        drafts = filter(None, self.budget.map(attempt, range(starts)))
+        return self._uncoarsen(min(drafts, key=Draft.rank), levels, salt)
+
+    def cycle(self, parts: Array, salt: int, other: Array | None = None) -> Draft:
+        """A V-cycle: coarsen without merging what `parts` or `other` separates, and refine again."""
+        k = self.balance.k
+        labels = parts if other is None else parts * np.int32(k) + other
+        levels, coarsest = self._coarsen(self.graph, self.preset.cycle_until * k, salt, labels)
+        for level, coarse in zip(
+            levels, [*(level.graph for level in levels[1:]), coarsest], strict=False
+        ):
+            parts = level.restrict(parts, coarse.n)
+        draft = self._draft(coarsest, parts.copy(), np.ones(k, np.int64))
+        self._refine(draft, _CYCLE_SLACK)
+        return self._uncoarsen(draft, levels, salt, _CYCLE_SLACK)
+
+    def _draft(self, graph: Csr, parts: Array, shares: Array) -> Draft:
+        draft = Draft(graph, parts, shares, self.irregular)
+        draft.finest = self.graph.n
+        return draft
+
+    def _coarsen(
+        self, graph: Csr, until: int, salt: int, labels: Array = NO_LABELS
+    ) -> tuple[list[Level], Csr]:
+        preset = self.preset
+        return coarsen(
+            graph,
+            self.balance.total,
+            until,
+            self.budget,
+            salt,
+            labels,
+            preset.growth,
+            preset.distances & (1 + self.irregular),
         )
-        shares = np.zeros(balance.k, np.int64)
-        shares[0] = balance.k
-        draft = Draft(coarsest, np.zeros(coarsest.n, np.int32), shares, self.irregular)
+
+    def _from_nothing(self, graph: Csr, salt: int, noisy: bool) -> Draft:
+        levels, coarsest = self._coarsen(graph, 4 * self.preset.vertices_per_part, salt * noisy)
+        shares = np.zeros(self.balance.k, np.int64)
+        shares[0] = self.balance.k
+        draft = self._draft(coarsest, np.zeros(coarsest.n, np.int32), shares)
         self._split(draft, salt)
         self._refine(draft)
+        return self._uncoarsen(draft, levels, salt)
+
+    def _uncoarsen(self, draft: Draft, levels: list[Level], salt: int, slack: float = 1) -> Draft:
         while levels:
-            budget.report(fraction=0.5 + 0.5 * (draft.graph.n / self.graph.n) ** 0.5)
-            draft.project(*levels.pop(), budget)
-            self._refine(draft)
+            draft.project(*levels.pop(), self.budget)
+            self._refine(draft, slack)
             if self._split(draft, salt):
                 self._refine(draft)
-        repair(draft, balance, budget)  # refinement may empty a part of weightless vertices
+        if draft.graph is self.graph:  # refinement may empty a part of weightless vertices
+            repair(draft, self.balance, self.budget)
         return draft
 
     def _split(self, draft: Draft, salt: int) -> bool:
@@ -63,30 +121,32 @@ class Multilevel:
             split_parts(draft, Plan(rounds, self.preset.tries, slack, salt), self.budget)
         return rounds > 0
 
-    def _refine(self, draft: Draft) -> None:
-        balance, final = self.balance, draft.graph is self.graph and draft.complete
+    def _refine(self, draft: Draft, slack: float = 1) -> None:
+        """Before the last level, a part may take a vertex more, up to the share `slack`."""
+        balance, budget = self.balance, self.budget
+        final, mean = draft.graph is self.graph and draft.complete, balance.total / balance.k
         if final:
             draft.state.caps.fill(balance.cap)
         else:
-            grain = balance.total / draft.graph.n
-            _loose_caps(
-                draft.shares, balance.total / balance.k, balance.cap, grain, draft.state.caps
-            )
-        draft.survey(self.budget)
+            grain = min(balance.total / draft.graph.n, slack * balance.total / draft.n_parts)
+            _loose_caps(draft.shares, mean, balance.cap, grain, draft.state.caps)
+        draft.survey(budget)
         if final:
-            repair(draft, balance, self.budget)
+            repair(draft, balance, budget)
         else:
             draft.cut -= rebalance(draft.graph, draft.state)
             if draft.complete:
-                part_giants(draft, balance, self.budget)
-        for step in self.steps:
-            if not self.budget.spent():
-                step(draft, self.budget)
+                part_giants(draft, balance, budget)
+        steps = self.preset.on_networks if self.irregular else self.preset.on_meshes
+        if balance.k > 2 and balance.cap < (1 + _TIGHT) * mean:
+            steps += (TIGHT_STEP,)
+        for step in steps:
+            if not budget.spent():
+                step(draft, budget)
 
 
 @kernel
 def _loose_caps(shares: Array, mean: float, cap: int, grain: float, caps: Array) -> None:
-    """Before the last level, leave room to move at least one vertex of average weight."""
     for part, share in enumerate(shares):
         slack = (cap - mean) * (1 if share == 1 else share / 2)
-        caps[part] = min(share * mean + max(slack, grain), 9e18) if share else 0
+        caps[part] = min(share * mean + max(slack, grain) + 1e-6, 9e18) if share else 0

@@ -5,18 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from populace.arrays import Array
 from populace.budget import Budget, Callback
 from populace.errors import InputError, one_of, real_number, whole_number
 from populace.graphs.convert import convert
-from populace.partitioning.balance import Balance, balance_for
-from populace.partitioning.coarsening.locality import is_scattered, renumbered
-from populace.partitioning.csr import Csr, is_irregular, working_graph
-from populace.partitioning.multilevel import Multilevel
-from populace.partitioning.presets import PRESETS, Preset
+from populace.partitioning.balance import balance_for
+from populace.partitioning.csr import edge_unit, working_graph
+from populace.partitioning.presets import PRESETS
 from populace.partitioning.refinement.repair import finished, repair
-from populace.partitioning.refinement.state import State
-from populace.partitioning.result import Partition, measure
+from populace.partitioning.result import Partition, checked_parts, measure
+from populace.partitioning.strategy import run_preset
 from populace.replicator.settings import Replicator
 
 METHODS = ("auto", "replicator", "spectral", "spectral-kl", "multilevel-spectral")
@@ -31,6 +28,7 @@ def partition(
     method: str | Replicator = "auto",
     weights: str = "values",
     vertex_weights: ArrayLike | None = None,
+    initial: ArrayLike | None = None,
     seed: int | None = 0,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -42,26 +40,35 @@ def partition(
     cannot be met, `InputError` says why. `graph`, `weights` and `vertex_weights` are as for
     `as_graph`. `method="auto"` is the multilevel partitioner, whose effort `preset` sets. The
     others are there for comparison: "replicator" or a `Replicator`, "spectral", "spectral-kl"
-    and "multilevel-spectral". `seed`, `threads`, `time_limit`, `callback` and Ctrl-C work as in
-    `solve`; once time is up, only the work needed for a valid answer is done.
+    and "multilevel-spectral".
+
+    `initial` is a partition to improve or rebalance; if it is valid, the cut will not rise.
+    "auto" spends a `time_limit` in full, on evolving better partitions. `seed`, `threads`,
+    `callback` and Ctrl-C work as in `solve`.
     """
     k, imbalance = whole_number("k", k, 1), real_number("imbalance", imbalance, 0)
     preset = one_of("preset", preset, PRESETS)
     if not isinstance(method, Replicator):
         method = one_of("method", method, METHODS)
-    if method != "auto" and preset != "default":
-        raise InputError('a preset applies only to method="auto"')
+    if method != "auto" and (preset != "default" or initial is not None):
+        raise InputError('preset and initial apply only to method="auto"')
     budget = Budget(seed, threads, time_limit, callback)
     graph = convert(graph, weights, vertex_weights, copy=False)
     balance = balance_for(graph, k, imbalance)
     working = working_graph(graph, balance.vertex_weights)
+    start = None if initial is None else checked_parts("initial", initial, graph.n_vertices, k)
+    unit = edge_unit(graph, working) if callback else 1
+
+    def report(cut: int, fraction: float) -> None:
+        budget.report(cut * unit, fraction)
 
     def job() -> Partition:
         stats: dict[str, Any] = {}
+        optimal = False
         if k == 1:
             state = finished(working, np.zeros(working.n, np.int32), balance, budget).state
         elif method == "auto":
-            state = _multilevel(working, balance, PRESETS[preset], budget)
+            state, optimal = run_preset(working, balance, PRESETS[preset], start, budget, report)
         else:
             from populace.partitioning.published.methods import run_published
 
@@ -74,20 +81,9 @@ def partition(
         known = state.weights if graph._vertex_weights is None else None
         quality = measure(graph, state.parts, k, budget, marks, known)
         budget.finish(quality.cut)
-        stop = budget.stop or ("optimal" if quality.cut == 0 else "converged")
+        stop = budget.stop or ("optimal" if optimal or quality.cut == 0 else "converged")
         return Partition(
             **vars(quality), stop=stop, seconds=budget.seconds, seed=budget.seed, stats=stats
         )
 
     return budget.run(job)
-
-
-def _multilevel(graph: Csr, balance: Balance, preset: Preset, budget: Budget) -> State:
-    irregular = is_irregular(graph)
-    number: Array | None = None
-    if not irregular and is_scattered(graph):
-        graph, number = renumbered(graph, budget)
-    draft = Multilevel(graph, irregular, balance, preset, budget).run()
-    if number is not None:
-        draft.project(graph, number, budget)
-    return draft.state

@@ -11,8 +11,11 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.jit import kernel
-from populace.jit.lanes import load, splat, store, where
+from populace.jit.lanes import convert, load, splat, store, where
+from populace.jit.random import random_word
 from populace.partitioning.csr import Csr, arcs_of, weight_of
+
+LANES = 16
 
 
 @kernel(inline=True)
@@ -33,3 +36,16 @@ def sweep(graph: Csr, deviations: Array, pins: Any, omega: float) -> Any:
             store(deviations, v * lanes, relaxed)
             peak = max(peak, max(relaxed, 0 - relaxed))
     return peak
+
+
+@kernel(inline=True, allocates=True)
+def relax_from_noise(graph: Csr, values: Array, rng: Array, sweeps: int, omega: float) -> None:
+    """A few generations from random proportions: too few for a pinned vertex to matter."""
+    noise = np.empty(LANES // 4, np.int64)
+    samples = noise.view(np.int16)
+    for v in range(len(values)):
+        for word in range(len(noise)):
+            noise[word] = random_word(rng)
+        store(values, v * LANES, convert(load(samples, 0, LANES), values) * 2.0**-16)
+    for _ in range(sweeps):
+        sweep(graph, values, splat(np.int32(-1), LANES), omega)

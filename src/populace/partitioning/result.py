@@ -61,15 +61,19 @@ class Partition(Evaluation):
 
 def evaluate(graph: Any, parts: ArrayLike, k: int | None = None) -> Evaluation:
     """Measure anyone's partition of a graph. `k` defaults to one more than the largest part."""
-    graph, labels = as_graph(graph), exact("parts", parts)
-    if labels.shape != (graph.n_vertices,) or not graph.n_vertices:
-        raise InputError(
-            f"there are {graph.n_vertices:,} vertices, but parts has shape {labels.shape}"
-        )
+    graph = as_graph(graph)
     limit = graph.n_vertices + 1 if k is None else whole_number("k", k, 1, graph.n_vertices)
-    if labels.dtype.kind == "f" or labels.min() < 0 or labels.max() >= limit:
-        raise InputError(f"parts must be whole numbers from 0 to {limit - 1}")
-    return measure(graph, labels.astype(np.int32), k or int(labels.max()) + 1, Budget())
+    labels = checked_parts("parts", parts, graph.n_vertices, limit)
+    return measure(graph, labels, k or int(labels.max()) + 1, Budget())
+
+
+def checked_parts(name: str, parts: ArrayLike, n: int, k: int) -> Array:
+    labels = exact(name, parts)
+    if labels.shape != (n,) or not n:
+        raise InputError(f"there are {n:,} vertices, but {name} has shape {labels.shape}")
+    if labels.dtype.kind == "f" or labels.min() < 0 or labels.max() >= k:
+        raise InputError(f"{name} must hold whole numbers from 0 to {k - 1}")
+    return labels.astype(np.int32)
 
 
 def measure(

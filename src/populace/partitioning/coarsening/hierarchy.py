@@ -8,6 +8,7 @@ from populace.arrays import Array
 from populace.budget import Budget
 from populace.partitioning.coarsening.clustering import Clusters, Limits, find_clusters
 from populace.partitioning.coarsening.contraction import contract
+from populace.partitioning.coarsening.distances import rated
 from populace.partitioning.coarsening.locality import independent_blocks
 from populace.partitioning.csr import Csr, even_spans
 
@@ -20,18 +21,38 @@ class Level(NamedTuple):
     graph: Csr
     coarse_vertex: Array  # what each of its vertices becomes on the next level
 
+    def restrict(self, parts: Array, n_coarse: int) -> Array:
+        """The parts of the next level's vertices, none of which may span two."""
+        coarse = np.empty(n_coarse, np.int32)
+        coarse[self.coarse_vertex] = parts
+        return coarse
 
-def coarsen(graph: Csr, total: int, until: int, budget: Budget) -> tuple[list[Level], Csr]:
-    """Shrink to at most about `until` vertices. Returns the finer levels and the coarsest graph."""
-    levels = []
+
+def coarsen(
+    graph: Csr,
+    total: int,
+    until: int,
+    budget: Budget,
+    salt: int = 0,
+    labels: Array = NO_LABELS,
+    max_growth: float = _MAX_GROWTH,
+    distances: int = 0,
+) -> tuple[list[Level], Csr]:
+    """Shrink to at most about `until` vertices. Returns the finer levels and the coarsest graph.
+
+    `salt` and `labels` are as in `Limits`.
+    """
+    levels: list[Level] = []
     while graph.n > until:
-        growth = min(_MAX_GROWTH, 3 * graph.n / until)
-        limits = Limits(int(min(growth * total / graph.n, total)), 0, NO_LABELS)
-        clusters, heads = _cluster(graph, limits, budget)
+        growth = min(max_growth, 3 * graph.n / until)
+        noise = salt and (salt >> len(levels)) % 2**30 | 1
+        limits = Limits(int(min(growth * total / graph.n, total)), noise, labels)
+        clusters, heads = _cluster(rated(graph, salt + 1) if distances else graph, limits, budget)
         if len(heads) > _STALLED * graph.n:
             break
         levels.append(Level(graph, clusters.of))
         graph = contract(graph, clusters, heads, budget)
+        labels = labels[heads] if len(labels) else labels
     return levels, graph
 
 

@@ -8,7 +8,8 @@ from populace.arrays import Array
 from populace.jit import kernel
 from populace.jit.random import below
 from populace.partitioning.csr import Csr
-from populace.partitioning.initial.replicators import LANES, propose
+from populace.partitioning.initial.replicators import propose
+from populace.partitioning.relaxation import LANES
 from populace.partitioning.refinement.state import BOUNDARY, State, survey
 from populace.partitioning.refinement.two_way import excess, refine_two_way
 

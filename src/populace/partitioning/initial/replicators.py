@@ -6,12 +6,10 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.jit import kernel
-from populace.jit.lanes import convert, load, splat, store, where
-from populace.jit.random import random_word
+from populace.jit.lanes import load, splat, store, where
 from populace.partitioning.csr import Csr, arcs_of, weight_of
-from populace.partitioning.relaxation import sweep
+from populace.partitioning.relaxation import LANES, relax_from_noise
 
-LANES = 16
 _OMEGA = 1.1
 _GENERATIONS = 10
 _HALVINGS = 10
@@ -20,14 +18,7 @@ _HALVINGS = 10
 @kernel(inner=True, allocates=True)
 def propose(graph: Csr, wanted: float, rng: Array, sides: Array, cuts: Array) -> None:
     """Fill sides[vertex, lane] with 0 or 1, so that side 0 weighs about `wanted`."""
-    noise = np.empty(LANES // 4, np.int64)
-    samples = noise.view(np.int16)
-    for v in range(len(sides)):
-        for word in range(len(noise)):
-            noise[word] = random_word(rng)
-        store(sides, v * LANES, convert(load(samples, 0, LANES), sides) * 2.0**-16)
-    for _ in range(_GENERATIONS):  # too few for a pinned vertex to matter
-        sweep(graph, sides, splat(np.int32(-1), LANES), _OMEGA)
+    relax_from_noise(graph, sides, rng, _GENERATIONS, _OMEGA)
     thresholds = _weighted_quantiles(graph, sides, wanted)
     for v in range(len(sides)):
         below = load(sides, v * LANES, LANES) < thresholds

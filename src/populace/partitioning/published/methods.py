@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from populace.arrays import Array, exact_sum
+from populace.arrays import Array
 from populace.budget import Budget
 from populace.graphs.graph import Graph
 from populace.partitioning.balance import Balance
-from populace.partitioning.csr import Csr
+from populace.partitioning.csr import Csr, edge_unit
 from populace.partitioning.published.recursion import Request, bisect_recursively
 from populace.partitioning.published.replicator import bisect_by_replicators
 from populace.partitioning.published.spectral import bisect_spectrally, bisect_with_refinement
@@ -29,16 +29,8 @@ def run_published(
             return bisect_with_refinement(request, budget, multilevel=multilevel)
         sides, cuts = bisect_by_replicators(request, settings, budget)
         if request.is_first:
-            unit = _edge_unit(graph, working)
+            unit = edge_unit(graph, working)
             stats.update(starts=len(cuts), start_cuts=[cut * unit for cut in cuts])
         return sides
 
     return bisect_recursively(working, balance, bisector, budget), stats
-
-
-def _edge_unit(graph: Graph, working: Csr) -> float:
-    """What one unit of the working graph's edge weights is in the user's."""
-    if graph._edge_weights is None:
-        return 1
-    stated, used = exact_sum(graph._edge_weights), exact_sum(working.edge_weights)
-    return 1 if stated == used else stated / used

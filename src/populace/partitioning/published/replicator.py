@@ -14,11 +14,10 @@ from populace.jit import kernel
 from populace.jit.lanes import count, load, store, where
 from populace.partitioning.csr import Csr, arcs_of, weight_of
 from populace.partitioning.published.recursion import Request, split_at_median
-from populace.partitioning.relaxation import sweep
+from populace.partitioning.relaxation import LANES, sweep
 from populace.replicator.settings import Replicator
 
 GENERATIONS = 500
-_LANES = 16
 _FAINT = 2.0**-30  # below this, deviations are magnified, lest float32 lose them
 _MAGNIFY = 2.0**20
 
@@ -29,7 +28,7 @@ def bisect_by_replicators(
     """The best start's sides, and the cut of every start."""
     graph, starts = request.graph, settings.starts
     generations = GENERATIONS if settings.generations is None else settings.generations
-    lanes = 1 if starts == 1 else _LANES
+    lanes = 1 if starts == 1 else LANES
     firsts = range(0, starts, lanes)
     check_memory("the replicators", 4 * lanes * graph.n * min(budget.threads, len(firsts)))
     streams = request.rng.spawn(len(firsts))

@@ -15,7 +15,7 @@ from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
 from populace.partitioning.refinement.fm import FM
 from populace.partitioning.refinement.rebalancing import Reach, drain
-from populace.partitioning.refinement.state import State, outside_and_inside, overload
+from populace.partitioning.refinement.state import State, outside_and_inside
 
 _SAMPLE = 251
 _CHEAP_SHARE = 0.25
@@ -32,12 +32,12 @@ class Unbalanced:
         graph, state = draft.graph, draft.state
         for toll in self.tolls:
             saved = [array.copy() for array in state]
-            before = overload(state.weights, state.caps), draft.cut
+            before = draft.rank()
             _ONE_ROUND.search(draft, toll * _eviction_cost(graph, state), budget)
             draft.survey(budget)
             draft.cut -= drain(graph, state, Reach.ANYWHERE)
             _ONE_ROUND(draft, budget)
-            if (overload(state.weights, state.caps), draft.cut) > before:
+            if draft.rank() > before:
                 for array, old in zip(state, saved, strict=True):
                     array[:] = old
                 draft.cut = before[1]

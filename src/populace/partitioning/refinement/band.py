@@ -1,0 +1,136 @@
+"""The vertices of two parts that lie near their common boundary, as a small graph of their own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.jit import kernel
+from populace.partitioning.csr import Csr, arcs_of, degree_of, weight_of
+from populace.partitioning.refinement.state import State
+
+
+class Extent(NamedTuple):
+    """How far a band reaches into each part."""
+
+    share: float  # of the part's weight, beyond what the other part has room for
+    layers: int
+    max_degree: int  # hubs stay outside, for they touch every pair of parts
+
+
+class Band(NamedTuple):
+    """Side 0 comes first, and each side is in order of distance from the boundary."""
+
+    graph: Csr
+    reverse: Array  # of each arc
+    vertices: Array  # in the whole graph
+    n_first: int  # on side 0
+    anchors: Array  # each vertex's ties to the rest of side 0, less those to the rest of side 1
+    sides: Array
+    weights: Array  # of the two whole parts
+    caps: Array
+
+
+@kernel(inner=True, allocates=True)
+def band_between(
+    graph: Csr,
+    state: State,
+    a: int,
+    b: int,
+    seeds: Array,
+    extent: Extent,
+    local: Array,
+    queue: Array,
+) -> Band:
+    """`local` is -1 for all vertices of the two parts, before and after."""
+    n = n_first = 0
+    for own, other in (a, b), (b, a):
+        n_first = n
+        room = max(0, state.caps[other] - state.weights[other])
+        limit = min(room + extent.share * state.weights[own], 0.8 * state.weights[own])
+        n = _grow(graph, state.parts, own, seeds, limit, extent, local, queue, n)
+    vertices, starts = queue[:n], np.zeros(n + 2, np.int32)
+    anchors, sides = np.zeros(n, np.int64), np.empty(n, np.int32)
+    vertex_weights = np.empty(n, graph.vertex_weights.dtype)
+    for index, v in enumerate(vertices):
+        inside = anchor = 0
+        for arc in arcs_of(graph, v):
+            u = graph.neighbours[arc]
+            sign = (state.parts[u] == a) - (state.parts[u] == b)
+            member = (sign != 0) & (local[u] >= 0)
+            inside += member
+            anchor += (1 - member) * sign * weight_of(graph, arc)
+        starts[index + 2], anchors[index] = starts[index + 1] + inside, anchor
+        sides[index], vertex_weights[index] = index >= n_first, graph.vertex_weights[v]
+
+    arcs = starts[n + 1]
+    neighbours, reverse = np.empty(arcs, np.int32), np.empty(arcs, np.int32)
+    edge_weights = np.empty(arcs, graph.edge_weights.dtype)
+    for index, v in enumerate(vertices):
+        for arc in arcs_of(graph, v):
+            u = graph.neighbours[arc]
+            if (local[u] > index) & ((state.parts[u] == a) | (state.parts[u] == b)):
+                there, back = starts[index + 1], starts[local[u] + 1]
+                starts[index + 1], starts[local[u] + 1] = there + 1, back + 1
+                neighbours[there], neighbours[back] = local[u], index
+                reverse[there], reverse[back] = back, there
+                edge_weights[there] = edge_weights[back] = weight_of(graph, arc)
+    for v in vertices:
+        local[v] = -1
+    weights, caps = np.empty(2, np.int64), np.empty(2, np.int64)
+    weights[0], weights[1] = state.weights[a], state.weights[b]
+    caps[0], caps[1] = max(state.caps[a], weights[0]), max(state.caps[b], weights[1])
+    inner = Csr(starts[: n + 1], neighbours, edge_weights, int(np.int64(-1)), vertex_weights)
+    return Band(inner, reverse, vertices, n_first, anchors, sides, weights, caps)
+
+
+@kernel(inline=True)
+def _grow(
+    graph: Csr,
+    parts: Array,
+    part: int,
+    seeds: Array,
+    limit: float,
+    extent: Extent,
+    local: Array,
+    queue: Array,
+    size: int,
+) -> int:
+    """Search breadth-first from the seeds in `part`. Returns the new length of the queue."""
+    visited, layer, layer_end, candidates = size, 0, size, seeds
+    while True:
+        for v in candidates:
+            if parts[v] == part and local[v] < 0 and degree_of(graph, v) <= extent.max_degree:
+                if graph.vertex_weights[v] <= limit:
+                    limit -= graph.vertex_weights[v]
+                    local[v], queue[size] = size, v
+                    size += 1
+                elif layer > 0:
+                    return size
+        if visited == layer_end:
+            layer, layer_end = layer + 1, size
+        if visited == size or layer >= extent.layers:
+            return size
+        v = queue[visited]
+        candidates, visited = graph.neighbours[graph.starts[v] : graph.starts[v + 1]], visited + 1
+
+
+@kernel(inner=True)
+def cut_of(band: Band, sides: Array) -> int:
+    """Up to a constant: a vertex pays for its anchor only if it is on the side against it."""
+    cut = 0
+    for v in range(len(sides)):
+        cut += max(0, band.anchors[v] * (2 * sides[v] - 1))
+        if sides[v]:
+            for arc in arcs_of(band.graph, v):
+                cut += (1 - sides[band.graph.neighbours[arc]]) * band.graph.edge_weights[arc]
+    return cut
+
+
+@kernel(inner=True)
+def adopt(band: Band, sides: Array) -> None:
+    for v in range(len(sides)):
+        moved = (sides[v] - band.sides[v]) * band.graph.vertex_weights[v]
+        band.weights[0] -= moved
+        band.weights[1] += moved
+        band.sides[v] = sides[v]

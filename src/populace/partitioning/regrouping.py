@@ -1,0 +1,85 @@
+"""Partitioning a few neighbouring parts afresh, and keeping the result where it is better.
+
+One run rarely gets every region of a k-way partition right, but regions can be redone one by one.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.jit import kernel
+from populace.partitioning.csr import Csr, arcs_of, group_by, subgraph, weight_of
+from populace.partitioning.draft import Draft
+from populace.partitioning.multilevel import Multilevel
+from populace.partitioning.refinement.repair import finished
+from populace.errors import InputError
+from populace.partitioning.refinement.state import boundary_of
+
+SIZES = (3, 8)
+
+
+def regroup(draft: Draft, multilevel: Multilevel, rng: np.random.Generator) -> None:
+    """One pass, in which each part is in one group."""
+    graph, state, budget = draft.graph, draft.state, multilevel.budget
+    k = len(state.weights)
+    size = int(rng.integers(SIZES[0], max(SIZES[0], min(SIZES[1], k // 2)) + 1))
+    boundary = boundary_of(state)
+    starts, members = group_by(state.parts[boundary], k)
+    groups = _groups(graph, state.parts, starts, boundary[members], rng.permutation(k), size)
+    labels, local = groups[state.parts], np.empty(graph.n, np.int32)
+    starts, members = group_by(labels, k)
+    salts = rng.integers(1, 2**62, k).tolist()
+
+    def redo(group: int) -> None:
+        own, vertices = np.flatnonzero(groups == group), members[starts[group] : starts[group + 1]]
+        if len(own) < 2 or budget.spent():
+            return
+        block, total = subgraph(graph, vertices, labels, local), int(state.weights[own].sum())
+        balance = multilevel.balance._replace(
+            k=len(own), total=total, cap=min(total, multilevel.balance.cap)
+        )
+        old = finished(
+            block, own.searchsorted(state.parts[vertices]).astype(np.int32), balance, budget
+        )
+        if old.cut and total:
+            within = replace(multilevel, graph=block, balance=balance)
+            try:
+                new = within.fresh(salts[group], noisy=True)
+            except InputError:  # it found no other packing of the weights
+                return
+            if new.cut <= old.cut:
+                state.parts[vertices] = own[new.state.parts]
+
+    budget.map(redo, np.unique(groups).tolist())
+    draft.assign(boundary[:0], boundary[:0], budget)
+
+
+@kernel(allocates=True)
+def _groups(
+    graph: Csr, parts: Array, starts: Array, boundary: Array, order: Array, size: int
+) -> Array:
+    """Each group grows from a part by the neighbour that it is tied to most."""
+    k = len(order)
+    groups, ties, touched = (
+        np.full(k, -1, np.int32),
+        np.zeros(k, np.int64),
+        np.empty(k + 1, np.int32),
+    )
+    for root in order:
+        part, count = root, 0
+        for _ in range(size):
+            if groups[part] >= 0:
+                break
+            groups[part] = root
+            for v in boundary[starts[part] : starts[part + 1]]:
+                for arc in arcs_of(graph, v):
+                    other = touched[count] = parts[graph.neighbours[arc]]
+                    count += ties[other] == 0
+                    ties[other] += weight_of(graph, arc)
+            for other in touched[:count]:
+                if groups[other] < 0 and (groups[part] >= 0 or ties[other] > ties[part]):
+                    part = other
+        for other in touched[:count]:
+            ties[other] = 0
+    return groups
