@@ -78,23 +78,23 @@ def conversion_and_tiny_graphs(graphs, records):
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("solvers", nargs="*", default=["fast"], help="presets and peers")
-    arguments.add_argument("--seeds", type=int, default=5)
+    arguments.add_argument("--seeds", type=int, default=5, help="but METIS and fast get five")
     arguments.add_argument("--save", type=Path, help="write every measurement here, as JSON")
     options = arguments.parse_args()
     graphs, records = list(load_graphs(options.data)), []
     for solver in options.solvers:
-        for _, adjacency in graphs[:4]:
-            measure(solver, adjacency, 2, 1)
-            measure(solver, adjacency, 8, 1)
+        for name in ("3elt", "add20"):  # a mesh and a network, to load every kernel
+            for k in PARTS:
+                measure(solver, dict(graphs)[name], k, 1)
     for name, adjacency in graphs:
         for k in PARTS:
             record = {"graph": name, "k": k, "mesh": is_mesh(adjacency)}
             for solver in ("metis", *options.solvers):
-                record[solver] = measure(
-                    solver, adjacency, k, 5 if solver == "metis" else options.seeds
-                )
+                seeds = 5 if solver in ("metis", "fast") else options.seeds
+                record[solver] = measure(solver, adjacency, k, seeds)
             records.append(record)
             if options.save:
                 options.save.write_text(json.dumps(records))
     summarise(records, options.solvers)
-    conversion_and_tiny_graphs(graphs, records)
+    if "fast" in options.solvers:
+        conversion_and_tiny_graphs(graphs, records)

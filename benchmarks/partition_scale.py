@@ -55,14 +55,10 @@ def compare(graph, k, seeds):
         (parts, seconds), memory = with_memory(PEERS["metis"], adjacency, k, 0.03, seed)
         theirs = checked_cut(adjacency, parts, k), seconds, memory - handed_over
         options = {"preset": "fast", "seed": seed}
-        _, memory = with_memory(populace.partition, graph, k, threads=2, **options)
-        (one, seconds), (two, shared) = (
-            min(
-                (timed(populace.partition, graph, k, threads=t, **options) for _ in range(2)),
-                key=lambda r: r[1],
-            )
-            for t in (1, 2)
+        (two, shared), memory = with_memory(
+            timed, populace.partition, graph, k, threads=2, **options
         )
+        (one, seconds), _ = with_memory(timed, populace.partition, graph, k, threads=1, **options)
         assert np.array_equal(one.parts, two.parts)
         ours = checked_cut(adjacency, one.parts, k, 0.03), seconds, memory
         samples.append([*np.divide(ours, theirs), seconds / shared, seconds, memory])
@@ -76,8 +72,7 @@ def whole_command(graph):
             write_metis(file, graph)
         ours = [sys.executable, "-m", "populace", "partition", "--preset", "fast", "--threads", "1"]
         mine, theirs = (
-            min(timed(subprocess.check_output, [*command, path, "64"])[1] for _ in range(2))
-            for command in (ours, ["gpmetis"])
+            timed(subprocess.check_output, [*c, path, "64"])[1] for c in (ours, ["gpmetis"])
         )
     return f"{mine:.2f} s, gpmetis {theirs:.2f} s, ratio {mine / theirs:.2f}"
 
@@ -86,14 +81,17 @@ if __name__ == "__main__":
     arguments = parser(__doc__, data=False)
     arguments.add_argument("--sizes", type=int, nargs="+", default=[10**6, 10**7])
     arguments.add_argument("--seeds", type=int, default=5)
+    arguments.add_argument("--families", nargs="+", default=list(FAMILIES))
     options = arguments.parse_args()
-    populace.partition(triangulated_grid(300_000, True), 1024, preset="fast")
+    for k in (2, 1024):
+        populace.partition(triangulated_grid(300_000, True), k, preset="fast")
+    whole_command(triangulated_grid(100_000, False))
     for n in options.sizes:
         header("Graph", "k", "Cut", "Time", "Memory", "Two threads", "Seconds", "MB")
         table, commands = [], []
-        for family, make in FAMILIES.items():
+        for family in options.families:
             for order in ("natural", "shuffled"):
-                graph = make(n, order == "shuffled")
+                graph = FAMILIES[family](n, order == "shuffled")
                 for k in (2, 64, 1024):
                     table.append(compare(graph, k, options.seeds))
                     row(f"{family} {n:,} {order}", k, *table[-1])

@@ -43,9 +43,9 @@ def test_partition(row):
         return
     graph, expected = read_graph(CASES / row["file"]), settings_of(row["expected"])
     assert (graph.n_vertices, graph.n_edges) == (expected["nodes"], expected["edges"])
-    result = partition(graph, k, imbalance)
+    result = partition(graph, k, imbalance, preset="strong")
     check_partition(graph, result, k, imbalance)
-    assert result.cut >= expected["optimum"]
+    assert (result.cut, result.stop) == (expected["optimum"], "optimal")
 
 
 @pytest.mark.parametrize(

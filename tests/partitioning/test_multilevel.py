@@ -16,7 +16,7 @@ from populace.partitioning.balance import balance_for
 from populace.partitioning.coarsening.hierarchy import coarsen
 from populace.partitioning.coarsening.locality import independent_blocks, is_scattered, renumbered
 from populace.partitioning.csr import working_graph
-from populace.partitioning.presets import PRESETS
+from populace.partitioning.presets import PRESETS, TIGHT_STEP
 from populace.partitioning.refinement import queue
 from populace.partitioning.refinement.rebalancing import rebalance
 from populace.partitioning.refinement.repair import finished
@@ -69,7 +69,8 @@ def test_refinement_keeps_its_books(k, seed, hubs, preset):
     parts = np.random.default_rng(seed).integers(k, size=150, dtype=np.int32) ** 2 % k
     draft = finished(working_graph(graph, None), parts, balance_for(graph, k, 0.1), Budget())
     draft.cut -= rebalance(draft.graph, draft.state)
-    for step in PRESETS[preset].on_networks if hubs else PRESETS[preset].on_meshes:
+    steps = PRESETS[preset].on_networks if hubs else PRESETS[preset].on_meshes
+    for step in (*steps, *PRESETS[preset].on_finest_meshes, TIGHT_STEP):
         before, edges = draft.cut, edges_of(graph)
         step(draft, Budget())
         assert draft.cut == cut_of(edges, parts) <= before

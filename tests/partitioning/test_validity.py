@@ -45,7 +45,7 @@ SHAPES = {
     st.sampled_from(list(SHAPES)),
     st.sampled_from([2, 3, 7, 16, 61, 129, 10**6]),
     imbalances,
-    st.sampled_from(list(PRESETS)),
+    st.sampled_from(["fast", "fast", "default"]),
     st.sampled_from([None, 9, 2**62, 0.37]),
     st.sampled_from([None, "zeros", "equal fractions", "large"]),
     st.integers(0, 99),

@@ -157,21 +157,6 @@ def count(_: Any, mask: Any) -> Any:
     return types.int64(mask), generate
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of float lanes, whose number is a power of two."""
-
-    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        sums, width = args[0], vector.count
-        while width > 1:
-            width //= 2
-            halves = (ir.VectorType(_INDEX, width)([*range(at, at + width)]) for at in (0, width))
-            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in halves))
-        return builder.extract_element(sums, _INDEX(0))
-
-    return vector.dtype(vector), generate
-
-
 def _define(function: Any, emit: Callable[..., Any], *, compares: bool = False) -> None:
     """Let a Python operator take two vectors, or a vector and a scalar."""
 

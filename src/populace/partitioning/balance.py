@@ -38,8 +38,8 @@ def balance_for(graph: Graph, k: int, imbalance: float) -> Balance:
     if weights is not None and weights.ndim > 1:
         raise InputError(f"only one weight per vertex can be balanced, not {weights.shape[1]}")
     above, below = _allowance(imbalance)
-    if weights is None or not weights.any():  # weightless vertices are spread evenly
-        cap = min(n, above * -(-n // k) // below)
+    if weights is None or not weights.any():  # any number of weightless vertices fit in a part
+        cap = min(n, above * -(-n // k) // below) if weights is None else n
         return Balance(k, None, n, cap, cap)
     integers = weights if weights.dtype.kind == "i" else scaled(weights)
     total = int(integers.sum())

@@ -12,7 +12,6 @@ from populace.partitioning.refinement.state import BOUNDARY, State, add_weights,
 class Draft:
     """Part p stands for `shares[p]` final parts, numbered from p. The others do not exist yet."""
 
-    finest = 0
     cut: int  # it and the state's gains hold from `survey` until the next split or projection
 
     def __init__(self, graph: Csr, parts: Array, shares: Array, irregular: bool = False) -> None:

@@ -5,7 +5,9 @@ so every region of either is a possible move. An agent with no better neighbour 
 """
 
 import math
+import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +17,16 @@ from populace.errors import InputError
 from populace.jit.random import numpy_stream
 from populace.partitioning.draft import Draft
 from populace.partitioning.multilevel import Multilevel
-from populace.partitioning.refinement.repair import finished
-from populace.partitioning.regrouping import regroup
+from populace.partitioning.regrouping import MIN_PARTS, regroup
 
 _RUNS_PER_AGENT = 12  # the time allowed, in runs from nothing, for each agent on the lattice
 _MAX_AGENTS = 64
 _MAX_BYTES = 2**31
 _AT_ONCE = 2  # without a time limit, where threads must not affect the answer
-_MUTATION = 0.3
-_REGROUP = 0.7
+_MUTATION = 0.3  # the chance of mutating even beside a better neighbour
+_REGROUP = 0.7  # the share of mutations that regroup
+# How fast to coarsen, and how far. Each way finds cuts that the others miss.
+_STYLES = ((6.0, 25), (6.0, 25), (6.0, 150), (3.0, 25), (2.5, 25))
 
 
 class _Agent(NamedTuple):
@@ -32,44 +35,62 @@ class _Agent(NamedTuple):
 
 
 def evolve(
-    multilevel: Multilevel, first: Draft, steps: int | None, report: Callable[[int, float], None]
+    multilevel: Multilevel, first: Draft, run_seconds: float, report: Callable[[int, float], None]
 ) -> Draft:
-    """Take `steps` steps, or with None as many as time allows. No worse than `first`."""
+    """Take the preset's steps, or as many as the time limit allows. No worse than `first`."""
     graph, budget = multilevel.graph, multilevel.budget
-    at_once = budget.threads if steps is None else _AT_ONCE
-    runs = steps or budget.threads * budget.seconds_left / max(
-        budget.seconds / (1 + multilevel.preset.regroups + multilevel.preset.cycles), 1e-4
+    timed = budget.time_limit < math.inf
+    steps = math.inf if timed else multilevel.preset.steps
+    runs = budget.threads * budget.seconds_left / run_seconds if timed else steps
+    neighbours = _torus(
+        int(max(2, min(runs / _RUNS_PER_AGENT, _MAX_AGENTS, _MAX_BYTES / (4 * graph.n))))
     )
-    size = int(max(2, min(runs / _RUNS_PER_AGENT, _MAX_AGENTS, _MAX_BYTES / (4 * graph.n))))
-    rows = math.isqrt(size)
-    sites = np.arange(size // rows * rows).reshape(rows, -1)
-    neighbours = np.stack([np.roll(sites, s, axis).ravel() for axis in (0, 1) for s in (-1, 1)], 1)
     best = _Agent(first.cut, first.state.parts)
-    agents: list[_Agent | None] = [best] + [None] * (sites.size - 1)
+    agents: list[_Agent | None] = [None] * (len(neighbours) - 1) + [best]
+    lock = threading.Lock()
+
+    def settle(number: int, agent: _Agent | None) -> None:
+        nonlocal best
+        with lock:
+            if agent is not None:
+                agents[number % len(agents)] = agent
+                best = agent if agent.cut < best.cut else best
+                report(best.cut, (number + 1) / steps)
 
     def step(number: int) -> _Agent | None:
-        site, rng = (number + 1) % len(agents), numpy_stream(budget.seed, number)
-        others = [agents[other] for other in neighbours[site] if other != site]
+        if budget.spent() or not best.cut:
+            return None
+        site, rng = number % len(agents), numpy_stream(budget.seed, number)
         try:
-            return (
-                None
-                if budget.spent()
-                else _step(multilevel, agents[site], others[rng.integers(len(others))], rng)
-            )
+            return _step(multilevel, agents[site], agents[rng.choice(neighbours[site])], rng)
         except InputError:  # this run found no packing of the weights
             return None
 
     done = 0
-    while done < (steps or math.inf) and best.cut and not budget.spent():
-        for agent in budget.map(step, range(done, done + at_once)):
-            done += 1
-            if agent is not None:
-                agents[done % len(agents)] = agent
-                best = agent if agent.cut < best.cut else best
-        report(best.cut, done / (steps or math.inf))
-    return (
-        first if best.cut == first.cut else finished(graph, best.parts, multilevel.balance, budget)
-    )
+    while done < steps and best.cut and not budget.spent():
+        numbers = range(done, done + (32 * budget.threads if timed else _AT_ONCE))
+        if timed:  # no thread waits for another
+            budget.map(lambda number: settle(number, step(number)), numbers)
+        else:
+            for number, agent in zip(numbers, budget.map(step, numbers), strict=True):
+                settle(number, agent)
+        done = numbers.stop
+    return first if best.cut == first.cut else multilevel.draft_of(best.parts)
+
+
+def _torus(size: int) -> list[list[int]]:
+    """The neighbours of each site, on the squarest torus with at most `size` sites."""
+    rows = math.isqrt(size)
+    sites = np.arange(size // rows * rows).reshape(rows, -1)
+    shifted = np.stack([np.roll(sites, s, axis).ravel() for axis in (0, 1) for s in (-1, 1)], 1)
+    return [[other for other in row if other != site] for site, row in enumerate(shifted.tolist())]
+
+
+def _stranger(multilevel: Multilevel, salt: int) -> Draft:
+    growth, per_part = _STYLES[salt % len(_STYLES)]
+    per_part = per_part if multilevel.balance.k == 2 else multilevel.preset.vertices_per_part
+    preset = replace(multilevel.preset, growth=growth, vertices_per_part=per_part)
+    return replace(multilevel, preset=preset).fresh(salt)
 
 
 def _step(
@@ -77,14 +98,14 @@ def _step(
 ) -> _Agent:
     salt = int(rng.integers(1, 2**62))
     if own is None:
-        child = multilevel.fresh(salt, noisy=True)
+        child = _stranger(multilevel, salt)
     elif other is not None and other.cut < own.cut and rng.random() > _MUTATION:
         child = multilevel.cycle(other.parts, salt, own.parts)
-    elif multilevel.balance.k > 3 and rng.random() < _REGROUP:
-        child = finished(multilevel.graph, own.parts.copy(), multilevel.balance, multilevel.budget)
+    elif multilevel.balance.k >= MIN_PARTS and rng.random() < _REGROUP:
+        child = multilevel.draft_of(own.parts)
         regroup(child, multilevel, rng)
     else:
-        stranger = multilevel.fresh(salt, noisy=True)
+        stranger = _stranger(multilevel, salt)
         # A mere copy of its neighbour gives way to the stranger, so that the lattice stays varied.
         if stranger.cut < own.cut or (other is not None and other.cut == own.cut):
             child = multilevel.cycle(stranger.state.parts, salt, own.parts)

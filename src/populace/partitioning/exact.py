@@ -5,7 +5,6 @@ import numpy as np
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
-from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
 
 MAX_VERTICES = 32

@@ -11,23 +11,26 @@ import numpy as np
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
-from populace.jit.random import stream
 from populace.partitioning.balance import Balance
 from populace.partitioning.coarsening.hierarchy import NO_LABELS, Level, coarsen
 from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
+from populace.partitioning.initial.bisection import Tries
 from populace.partitioning.initial.splitting import Plan, split_parts
 from populace.partitioning.presets import TIGHT_STEP, Preset
 from populace.partitioning.refinement.rebalancing import rebalance
-from populace.partitioning.refinement.repair import part_giants, repair
+from populace.partitioning.refinement.repair import finished, part_giants, repair
 
+_TINY = 200  # vertices; up to here, extra tries and steps would take longer than all the rest
+_FEW_TRIES = Tries(relaxed=1, grown=1)
 _TIGHT = 0.005  # an imbalance below which single moves are mostly blocked
+_CYCLE_UNTIL = 8  # vertices for each part
 _CYCLE_SLACK = 0.02  # what a V-cycle may borrow on coarse levels
 
 
 @dataclass(frozen=True)
 class Multilevel:
-    """A `salt` of 0 coarsens without noise. Each other value takes another way."""
+    """Each `salt` takes another way to a valid partition."""
 
     graph: Csr
     irregular: bool
@@ -35,66 +38,34 @@ class Multilevel:
     preset: Preset
     budget: Budget
 
-    def fresh(self, salt: int, noisy: bool = False) -> Draft:
-        """Partition from nothing. The small levels, which decide the most, are tried many times."""
-        preset, k = self.preset, self.balance.k
-        if preset.starts == 1:
-            return self._from_nothing(self.graph, salt, noisy)
-        fork = max(self.graph.n // preset.fork, 2 * preset.vertices_per_part * k)
-        levels, coarse = self._coarsen(self.graph, fork, salt * noisy)
-        starts = max(1, min(preset.starts, int(preset.start_share * self.graph.size / coarse.size)))
-
-        def attempt(index: int) -> Draft | None:
-            if index and self.budget.spent():
-                return None
-            return self._from_nothing(
-                coarse, int(stream(salt % 2**63, index)[0]), noisy or index > 0
-            )
-
-        drafts = filter(None, self.budget.map(attempt, range(starts)))
-        return self._uncoarsen(min(drafts, key=Draft.rank), levels, salt)
-
-    def cycle(self, parts: Array, salt: int, other: Array | None = None) -> Draft:
-        """A V-cycle: coarsen without merging what `parts` or `other` separates, and refine again."""
-        k = self.balance.k
-        labels = parts if other is None else parts * np.int32(k) + other
-        levels, coarsest = self._coarsen(self.graph, self.preset.cycle_until * k, salt, labels)
-        for level, coarse in zip(
-            levels, [*(level.graph for level in levels[1:]), coarsest], strict=False
-        ):
-            parts = level.restrict(parts, coarse.n)
-        draft = self._draft(coarsest, parts.copy(), np.ones(k, np.int64))
-        self._refine(draft, _CYCLE_SLACK)
-        return self._uncoarsen(draft, levels, salt, _CYCLE_SLACK)
-
-    def _draft(self, graph: Csr, parts: Array, shares: Array) -> Draft:
-        draft = Draft(graph, parts, shares, self.irregular)
-        draft.finest = self.graph.n
-        return draft
-
-    def _coarsen(
-        self, graph: Csr, until: int, salt: int, labels: Array = NO_LABELS
-    ) -> tuple[list[Level], Csr]:
-        preset = self.preset
-        return coarsen(
-            graph,
-            self.balance.total,
-            until,
-            self.budget,
-            salt,
-            labels,
-            preset.growth,
-            preset.distances & (1 + self.irregular),
-        )
-
-    def _from_nothing(self, graph: Csr, salt: int, noisy: bool) -> Draft:
-        levels, coarsest = self._coarsen(graph, 4 * self.preset.vertices_per_part, salt * noisy)
+    def fresh(self, salt: int, *, noisy: bool = True) -> Draft:
+        """Partition from nothing. Unless `noisy`, coarsening does not depend on the salt."""
+        levels, coarsest = self._coarsen(4 * self.preset.vertices_per_part, salt * noisy)
         shares = np.zeros(self.balance.k, np.int64)
         shares[0] = self.balance.k
-        draft = self._draft(coarsest, np.zeros(coarsest.n, np.int32), shares)
+        draft = Draft(coarsest, np.zeros(coarsest.n, np.int32), shares, self.irregular)
         self._split(draft, salt)
         self._refine(draft)
         return self._uncoarsen(draft, levels, salt)
+
+    def cycle(self, parts: Array, salt: int, other: Array | None = None) -> Draft:
+        """A V-cycle from `parts`, which merges no vertices that it or `other` separates."""
+        k = self.balance.k
+        labels = parts if other is None else parts * np.int32(k) + other
+        levels, coarsest = self._coarsen(_CYCLE_UNTIL * k, salt, labels)
+        for level in levels:
+            parts = level.restrict(parts)
+        draft = Draft(coarsest, parts.copy(), np.ones(k, np.int64), self.irregular)
+        self._refine(draft, _CYCLE_SLACK)
+        return self._uncoarsen(draft, levels, salt, _CYCLE_SLACK)
+
+    def draft_of(self, parts: Array) -> Draft:
+        """A copy of a complete partition."""
+        return finished(self.graph, parts.copy(), self.balance, self.budget)
+
+    def _coarsen(self, until: int, salt: int, labels: Array = NO_LABELS) -> tuple[list[Level], Csr]:
+        total, growth = self.balance.total, self.preset.growth
+        return coarsen(self.graph, total, until, self.budget, salt, labels, growth)
 
     def _uncoarsen(self, draft: Draft, levels: list[Level], salt: int, slack: float = 1) -> Draft:
         while levels:
@@ -102,8 +73,7 @@ class Multilevel:
             self._refine(draft, slack)
             if self._split(draft, salt):
                 self._refine(draft)
-        if draft.graph is self.graph:  # refinement may empty a part of weightless vertices
-            repair(draft, self.balance, self.budget)
+        repair(draft, self.balance, self.budget)  # refinement may have emptied a part
         return draft
 
     def _split(self, draft: Draft, salt: int) -> bool:
@@ -118,7 +88,8 @@ class Multilevel:
         if rounds:
             # With more parts to come, an even split leaves the slack to k-way refinement.
             slack = balance.cap * 2 / balance.total - 1 if balance.k == 2 else 0.0
-            split_parts(draft, Plan(rounds, self.preset.tries, slack, salt), self.budget)
+            tries = self.preset.tries if rounds < 3 or self.graph.n > _TINY else _FEW_TRIES
+            split_parts(draft, Plan(rounds, tries, slack, salt), self.budget)
         return rounds > 0
 
     def _refine(self, draft: Draft, slack: float = 1) -> None:
@@ -138,7 +109,9 @@ class Multilevel:
             if draft.complete:
                 part_giants(draft, balance, budget)
         steps = self.preset.on_networks if self.irregular else self.preset.on_meshes
-        if balance.k > 2 and balance.cap < (1 + _TIGHT) * mean:
+        if final and not self.irregular:
+            steps += self.preset.on_finest_meshes
+        if balance.k > 2 and self.graph.n > _TINY and balance.cap < (1 + _TIGHT) * mean:
             steps += (TIGHT_STEP,)
         for step in steps:
             if not budget.spent():

@@ -16,6 +16,7 @@ from populace.partitioning.result import Partition, checked_parts, measure
 from populace.partitioning.strategy import run_preset
 from populace.replicator.settings import Replicator
 
+_BRIEF = 4000
 METHODS = ("auto", "replicator", "spectral", "spectral-kl", "multilevel-spectral")
 
 
@@ -86,4 +87,6 @@ def partition(
             **vars(quality), stop=stop, seconds=budget.seconds, seed=budget.seed, stats=stats
         )
 
-    return budget.run(job)
+    # Such a call is over in a blink, and catching Ctrl-C would be a tenth of its time.
+    brief = preset == "fast" and working.size < _BRIEF and time_limit is None and callback is None
+    return job() if brief else budget.run(job)

@@ -1,9 +1,10 @@
 """How much effort each preset spends, and on what."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from populace.budget import Budget
+from populace.partitioning.coarsening.hierarchy import GROWTH
 from populace.partitioning.draft import Draft
 from populace.partitioning.initial.bisection import Tries
 from populace.partitioning.refinement.fm import FM
@@ -11,34 +12,35 @@ from populace.partitioning.refinement.pairs import Pairs
 from populace.partitioning.refinement.unbalanced import Unbalanced
 
 Step = Callable[[Draft, Budget], None]
+_TRIES = Tries(relaxed=2, grown=2)
 
 
 @dataclass(frozen=True)
 class Preset:
     on_meshes: tuple[Step, ...]  # the refinement of each level
     on_networks: tuple[Step, ...]
+    on_finest_meshes: tuple[Step, ...] = ()  # what the last level gets besides
+    growth: float = GROWTH
     vertices_per_part: int = 25  # a part is bisected once there are this many for each half
-    tries: Tries = Tries(relaxed=2, grown=2)  # for each bisection
-    growth: float = 6
-    distances: int = 0
-    cycle_until: int = 8
-    starts: int = 1
-    fork: int = 10
-    start_share: float = 1.0
-    regroups: int = 0
-    cycles: int = 0
-    steps: int = 0
-    exact: bool = False
+    tries: Tries = _TRIES  # for each bisection
+    polish: bool = False  # follow the first partition with a regrouping and a V-cycle
+    steps: int = 0  # of culture, unless there is a time limit
+    exact: bool = False  # search tiny graphs exhaustively
 
 
-TIGHT_STEP = Pairs(share=0.3, layers=3, patience=50, rounds=2)
+# Added to any preset when the balance is so tight that single moves are blocked.
+TIGHT_STEP = Pairs(flows=False, share=0.3, layers=3, rounds=2)
+_DEEP_FM = FM(
+    rounds=8, min_progress=0.0005, patience=25, seed_loss=2, depth=4, two_way_patience=200
+)
 
-FAST = Preset((FM(),), (Unbalanced(), FM()))
-F2 = FM(8, 0.0005, 25, 2.0, 4.0, 200)
-PRESETS = {
-    "fast": FAST,
-    "default": Preset(
-        (F2, Pairs(0.15, 6, True, top=0.9)), (Unbalanced(), F2), steps=2, regroups=1, cycles=1
-    ),
-    "strong": Preset((F2, Pairs(0.15, 6, True)), (Unbalanced(), F2), steps=28, exact=True),
-}
+FAST = Preset(on_meshes=(FM(),), on_networks=(Unbalanced(), FM()))
+DEFAULT = Preset(
+    on_meshes=(_DEEP_FM,),
+    on_networks=(Unbalanced(), _DEEP_FM),
+    on_finest_meshes=(Pairs(flows=True, share=0.15, layers=6),),
+    polish=True,
+    steps=2,
+)
+STRONG = replace(DEFAULT, steps=36, exact=True)
+PRESETS = {"fast": FAST, "default": DEFAULT, "strong": STRONG}

@@ -8,22 +8,23 @@ from dataclasses import replace
 import numpy as np
 
 from populace.arrays import Array
+from populace.errors import InputError
 from populace.jit import kernel
 from populace.partitioning.csr import Csr, arcs_of, group_by, subgraph, weight_of
 from populace.partitioning.draft import Draft
 from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.refinement.repair import finished
-from populace.errors import InputError
 from populace.partitioning.refinement.state import boundary_of
 
-SIZES = (3, 8)
+MIN_PARTS = 4
+_SIZES = (3, 10)  # of a group
 
 
 def regroup(draft: Draft, multilevel: Multilevel, rng: np.random.Generator) -> None:
     """One pass, in which each part is in one group."""
     graph, state, budget = draft.graph, draft.state, multilevel.budget
     k = len(state.weights)
-    size = int(rng.integers(SIZES[0], max(SIZES[0], min(SIZES[1], k // 2)) + 1))
+    size = int(rng.integers(_SIZES[0], max(_SIZES[0], min(_SIZES[1], k // 2)) + 1))
     boundary = boundary_of(state)
     starts, members = group_by(state.parts[boundary], k)
     groups = _groups(graph, state.parts, starts, boundary[members], rng.permutation(k), size)
@@ -45,7 +46,7 @@ def regroup(draft: Draft, multilevel: Multilevel, rng: np.random.Generator) -> N
         if old.cut and total:
             within = replace(multilevel, graph=block, balance=balance)
             try:
-                new = within.fresh(salts[group], noisy=True)
+                new = within.fresh(salts[group])
             except InputError:  # it found no other packing of the weights
                 return
             if new.cut <= old.cut:

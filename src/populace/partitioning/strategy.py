@@ -7,6 +7,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
+from populace.errors import InputError
 from populace.jit.random import numpy_stream, stream
 from populace.partitioning import exact
 from populace.partitioning.balance import Balance
@@ -16,9 +17,8 @@ from populace.partitioning.draft import Draft
 from populace.partitioning.evolution import evolve
 from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.presets import Preset
-from populace.partitioning.refinement.repair import finished
-from populace.partitioning.refinement.state import State, overload
-from populace.partitioning.regrouping import regroup
+from populace.partitioning.refinement.state import State
+from populace.partitioning.regrouping import MIN_PARTS, regroup
 
 _FINISHING_SECONDS_PER_ARC = 3e-8  # to end the run in hand, and measure the best
 
@@ -39,50 +39,53 @@ def run_preset(
             start = np.empty_like(initial)
             start[number] = initial
     multilevel = Multilevel(graph, irregular, balance, preset, budget)
-    salt = int(stream(budget.seed)[0])
-    draft = multilevel.fresh(salt) if start is None else _from_start(multilevel, start, salt)
-    draft = _polish(multilevel, draft, report)
-    optimal = (
-        preset.exact and graph.n <= exact.MAX_VERTICES and exact.improve_exactly(draft, budget)
-    )
-    if not optimal and (preset.steps or budget.time_limit < math.inf):
-        budget.reserve(_FINISHING_SECONDS_PER_ARC * graph.size)
-        steps = preset.steps if budget.time_limit == math.inf else None
-        draft = evolve(multilevel, draft, steps, report)
+    budget.reserve(_FINISHING_SECONDS_PER_ARC * graph.size)
+    began, salt = budget.seconds, int(stream(budget.seed)[0])
+    if start is None:
+        draft = multilevel.fresh(salt, noisy=False)
+    else:
+        draft = _from_start(multilevel, start, salt)
+    run_seconds = max(budget.seconds - began, 1e-4)
+    report(draft.cut, 1 / (3 + preset.steps))
+    if preset.polish and start is None:
+        draft = _polish(multilevel, draft)
+        report(draft.cut, 3 / (3 + preset.steps))
+    tiny = preset.exact and graph.n <= exact.MAX_VERTICES and not budget.spent()
+    optimal = tiny and exact.improve_exactly(draft, budget)
+    # A start is to be improved, not replaced, unless there is time set aside for that.
+    if not optimal and (budget.time_limit < math.inf or (preset.steps and start is None)):
+        draft = evolve(multilevel, draft, run_seconds, report)
     if start is not None:
-        draft = finished(
-            graph, _with_numbers_of(start, draft.state.parts, balance.k), balance, budget
-        )
+        draft = multilevel.draft_of(_with_numbers_of(start, draft.state.parts, balance.k))
     if number is not None:
         draft.project(graph, number, budget)
     return draft.state, optimal
 
 
 def _from_start(multilevel: Multilevel, start: Array, salt: int) -> Draft:
-    given = finished(multilevel.graph, start.copy(), multilevel.balance, multilevel.budget)
-    valid = (
-        not overload(given.state.weights, given.state.caps)
-        and np.bincount(start, minlength=len(given.shares)).all()
-    )
-    improved = multilevel.cycle(start, salt)
-    return given if valid and given.cut <= improved.cut else improved
+    """V-cycles only, which keep the partition recognisable."""
+    best = multilevel.draft_of(start)
+    if best.rank()[0] or not np.bincount(start, minlength=len(best.shares)).all():
+        best = multilevel.cycle(start, salt)
+    for index in range(1 + multilevel.preset.steps // 2):
+        if not multilevel.budget.spent():
+            best = _cycled(multilevel, best, numpy_stream(multilevel.budget.seed, 1, index))
+    return best
 
 
-def _polish(multilevel: Multilevel, draft: Draft, report: Callable[[int, float], None]) -> Draft:
-    preset, budget = multilevel.preset, multilevel.budget
-    passes = preset.regroups + preset.cycles
-    for index in range(passes):
-        report(draft.cut, (1 + index) / (1 + passes + preset.steps))
-        if budget.spent() or not draft.cut:
-            break
-        rng = numpy_stream(budget.seed, 0, index)
-        if index < preset.regroups:
-            if multilevel.balance.k > 3:
-                regroup(draft, multilevel, rng)
-        else:
-            again = multilevel.cycle(draft.state.parts, int(rng.integers(1, 2**62)))
-            draft = again if again.cut <= draft.cut else draft
-    return draft
+def _cycled(multilevel: Multilevel, draft: Draft, rng: np.random.Generator) -> Draft:
+    try:
+        again = multilevel.cycle(draft.state.parts, int(rng.integers(1, 2**62)))
+    except InputError:  # it found no way back to a packing of the weights
+        return draft
+    return again if again.cut <= draft.cut else draft
+
+
+def _polish(multilevel: Multilevel, draft: Draft) -> Draft:
+    budget, rng = multilevel.budget, numpy_stream(multilevel.budget.seed, 0, 0)
+    if draft.cut and multilevel.balance.k >= MIN_PARTS and not budget.spent():
+        regroup(draft, multilevel, rng)
+    return _cycled(multilevel, draft, rng) if draft.cut and not budget.spent() else draft
 
 
 def _with_numbers_of(start: Array, parts: Array, k: int) -> Array:

@@ -8,11 +8,10 @@ from populace.arrays import Array
 from populace.budget import Budget
 from populace.partitioning.coarsening.clustering import Clusters, Limits, find_clusters
 from populace.partitioning.coarsening.contraction import contract
-from populace.partitioning.coarsening.distances import rated
 from populace.partitioning.coarsening.locality import independent_blocks
 from populace.partitioning.csr import Csr, even_spans
 
-_MAX_GROWTH = 6  # a cluster may weigh this many average vertices
+GROWTH = 6.0  # a cluster may weigh this many average vertices
 _STALLED = 0.9
 NO_LABELS = np.empty(0, np.int32)
 
@@ -21,9 +20,9 @@ class Level(NamedTuple):
     graph: Csr
     coarse_vertex: Array  # what each of its vertices becomes on the next level
 
-    def restrict(self, parts: Array, n_coarse: int) -> Array:
+    def restrict(self, parts: Array) -> Array:
         """The parts of the next level's vertices, none of which may span two."""
-        coarse = np.empty(n_coarse, np.int32)
+        coarse = np.empty(self.coarse_vertex.max() + 1, np.int32)
         coarse[self.coarse_vertex] = parts
         return coarse
 
@@ -35,8 +34,7 @@ def coarsen(
     budget: Budget,
     salt: int = 0,
     labels: Array = NO_LABELS,
-    max_growth: float = _MAX_GROWTH,
-    distances: int = 0,
+    max_growth: float = GROWTH,
 ) -> tuple[list[Level], Csr]:
     """Shrink to at most about `until` vertices. Returns the finer levels and the coarsest graph.
 
@@ -47,7 +45,7 @@ def coarsen(
         growth = min(max_growth, 3 * graph.n / until)
         noise = salt and (salt >> len(levels)) % 2**30 | 1
         limits = Limits(int(min(growth * total / graph.n, total)), noise, labels)
-        clusters, heads = _cluster(rated(graph, salt + 1) if distances else graph, limits, budget)
+        clusters, heads = _cluster(graph, limits, budget)
         if len(heads) > _STALLED * graph.n:
             break
         levels.append(Level(graph, clusters.of))

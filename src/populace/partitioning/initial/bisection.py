@@ -9,9 +9,9 @@ from populace.jit import kernel
 from populace.jit.random import below
 from populace.partitioning.csr import Csr
 from populace.partitioning.initial.replicators import propose
-from populace.partitioning.relaxation import LANES
 from populace.partitioning.refinement.state import BOUNDARY, State, survey
 from populace.partitioning.refinement.two_way import excess, refine_two_way
+from populace.partitioning.relaxation import LANES
 
 _PASSES = 3
 _PATIENCE = 15

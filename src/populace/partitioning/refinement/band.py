@@ -113,24 +113,3 @@ def _grow(
             return size
         v = queue[visited]
         candidates, visited = graph.neighbours[graph.starts[v] : graph.starts[v + 1]], visited + 1
-
-
-@kernel(inner=True)
-def cut_of(band: Band, sides: Array) -> int:
-    """Up to a constant: a vertex pays for its anchor only if it is on the side against it."""
-    cut = 0
-    for v in range(len(sides)):
-        cut += max(0, band.anchors[v] * (2 * sides[v] - 1))
-        if sides[v]:
-            for arc in arcs_of(band.graph, v):
-                cut += (1 - sides[band.graph.neighbours[arc]]) * band.graph.edge_weights[arc]
-    return cut
-
-
-@kernel(inner=True)
-def adopt(band: Band, sides: Array) -> None:
-    for v in range(len(sides)):
-        moved = (sides[v] - band.sides[v]) * band.graph.vertex_weights[v]
-        band.weights[0] -= moved
-        band.weights[1] += moved
-        band.sides[v] = sides[v]

@@ -8,7 +8,8 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.jit import kernel
-from populace.partitioning.refinement.band import Band, adopt, cut_of
+from populace.partitioning.csr import arcs_of
+from populace.partitioning.refinement.band import Band
 from populace.partitioning.refinement.max_flow import (
     FLOW,
     FREE,
@@ -25,7 +26,7 @@ from populace.partitioning.refinement.max_flow import (
 @kernel(inner=True, allocates=True)
 def refine_by_flow(band: Band) -> int:
     """Returns the fall in the cut."""
-    n, old_cut, net = len(band.sides), cut_of(band, band.sides), network_of(band)
+    n, old_cut, net = len(band.sides), _cut_of(band), network_of(band)
     # Each tree must hold this much of the band for the other part to stay within its cap.
     needs = np.empty(3, np.int64)
     needs[SOURCE + 1], needs[SINK + 1] = (
@@ -43,10 +44,8 @@ def refine_by_flow(band: Band) -> int:
             return 0
         for tree in SOURCE, SINK:
             if needs[tree + 1] <= net.tree_weights[tree + 1] <= whole - needs[1 - tree]:
-                sides = np.empty(n, np.int32)
                 for v in range(n):
-                    sides[v] = (net.trees[v] == tree) != (tree == SOURCE)
-                adopt(band, sides)
+                    band.sides[v] = (net.trees[v] == tree) != (tree == SOURCE)
                 return int(old_cut - net.counters[FLOW])
         lacks = (
             needs[SOURCE + 1] - net.tree_weights[SOURCE + 1],
@@ -60,6 +59,18 @@ def refine_by_flow(band: Band) -> int:
         if v < 0:
             return 0
         pierce(net, v, tree)
+
+
+@kernel(inline=True)
+def _cut_of(band: Band) -> int:
+    """Up to a constant: a vertex pays for its anchor only if it is on the side against it."""
+    cut, sides = 0, band.sides
+    for v in range(len(sides)):
+        cut += max(0, band.anchors[v] * (2 * sides[v] - 1))
+        if sides[v]:
+            for arc in arcs_of(band.graph, v):
+                cut += (1 - sides[band.graph.neighbours[arc]]) * band.graph.edge_weights[arc]
+    return cut
 
 
 @kernel(inline=True)

@@ -13,19 +13,12 @@ from populace.partitioning.csr import Csr, arcs_of, group_by, spans
 from populace.partitioning.draft import Draft
 from populace.partitioning.refinement.band import Extent, band_between
 from populace.partitioning.refinement.flows import refine_by_flow
-from populace.partitioning.refinement.smoothing import refine_by_fm
 from populace.partitioning.refinement.state import BOUNDARY, State, boundary_of, reassign
+from populace.partitioning.refinement.swaps import refine_by_swaps
 
 _HUB = 10  # times the mean degree
 _SHARE_FROM = 2**14  # boundary vertices, below which threads are not worth their while
 _MAX_TURNS = 63
-
-
-class _Recipe(NamedTuple):
-    extent: Extent
-    flows: bool
-    sweeps: int
-    patience: int
 
 
 class _Pairs(NamedTuple):
@@ -38,52 +31,39 @@ class _Pairs(NamedTuple):
 
 @dataclass(frozen=True)
 class Pairs:
-    """Each band gets flows, then replicator `sweeps`, then FM, as far as each is turned on."""
+    """Each band is refined by `flows`, or else by swaps. `share` and `layers` are its `Extent`."""
 
+    flows: bool
     share: float
     layers: int
-    flows: bool = False
-    sweeps: int = 0
-    patience: int = 0
     rounds: int = 1  # later ones revisit only the parts that gained
-    min_seeds: int = 2
-    top: float = 0.0
 
     def __call__(self, draft: Draft, budget: Budget) -> None:
         graph, state = draft.graph, draft.state
-        if graph.n < self.top * draft.finest:
-            return
-        hub = 50 + _HUB * len(graph.neighbours) // graph.n
-        recipe = _Recipe(
-            Extent(self.share, self.layers, hub), self.flows, self.sweeps, self.patience
-        )
-        local, gained = np.full(graph.n, -1, np.int32), np.ones(len(state.weights), bool)
+        extent = Extent(self.share, self.layers, 50 + _HUB * len(graph.neighbours) // graph.n)
+        gained = np.ones(len(state.weights), bool)
         for _ in range(self.rounds):
             pairs = _touching(graph, state)
-            due = gained[pairs.parts].any(axis=1) & (np.diff(pairs.starts) >= self.min_seeds)
-            gained[:] = False
-            _run(draft, pairs, due.nonzero()[0], recipe, local, gained, budget)
+            due = np.flatnonzero(gained[pairs.parts].any(axis=1))
+            gained = _run(draft, pairs, due, extent, self.flows, budget)
             draft.survey(budget)
             if not gained.any() or budget.spent():
                 break
 
 
 def _run(
-    draft: Draft,
-    pairs: _Pairs,
-    due: Array,
-    recipe: _Recipe,
-    local: Array,
-    gained: Array,
-    budget: Budget,
-) -> None:
+    draft: Draft, pairs: _Pairs, due: Array, extent: Extent, flows: bool, budget: Budget
+) -> Array:
+    """Returns which parts gained."""
+    local, gained = np.full(draft.graph.n, -1, np.int32), np.zeros(len(draft.shares), bool)
+
     def refine(chosen: Array) -> None:
         if not budget.spent():
-            _refine_pairs(draft.graph, draft.state, pairs, chosen, recipe, local, gained)
+            _refine_pairs(draft.graph, draft.state, pairs, chosen, extent, flows, local, gained)
 
     if len(pairs.seeds) < _SHARE_FROM:
         refine(due)
-        return
+        return gained
     # Pairs that take the same turn have no part in common, so their order does not matter.
     starts, members = group_by(_turns(pairs.parts[due], len(gained)), _MAX_TURNS + 1)
     *turns, rest = np.split(due[members], starts[1:-1])
@@ -91,6 +71,7 @@ def _run(
         pieces = spans(len(turn), 2**17 * len(turn), budget.threads, per_thread=2)
         budget.map(refine, [turn[first:end] for first, end in pieces])
     refine(rest)
+    return gained
 
 
 @kernel(allocates=True)
@@ -141,7 +122,8 @@ def _refine_pairs(
     state: State,
     pairs: _Pairs,
     chosen: Array,
-    recipe: _Recipe,
+    extent: Extent,
+    flows: bool,
     local: Array,
     gained: Array,
 ) -> None:
@@ -149,13 +131,8 @@ def _refine_pairs(
     for pair in chosen:
         a, b = pairs.parts[pair, 0], pairs.parts[pair, 1]
         seeds = pairs.seeds[pairs.starts[pair] : pairs.starts[pair + 1]]
-        band = band_between(graph, state, a, b, seeds, recipe.extent, local, queue)
-        gain = refine_by_flow(band) if recipe.flows else 0
-        if recipe.sweeps:
-            gain += refine_by_fm(band, recipe.sweeps, recipe.patience)
-        elif recipe.patience:
-            gain += refine_by_fm(band, 0, recipe.patience)
-        if gain:
+        band = band_between(graph, state, a, b, seeds, extent, local, queue)
+        if refine_by_flow(band) if flows else refine_by_swaps(band):
             gained[a] = gained[b] = True
         for index, v in enumerate(band.vertices):
             if band.sides[index] != (index >= band.n_first):
