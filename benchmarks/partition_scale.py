@@ -55,10 +55,9 @@ def compare(graph, k, seeds):
         (parts, seconds), memory = with_memory(PEERS["metis"], adjacency, k, 0.03, seed)
         theirs = checked_cut(adjacency, parts, k), seconds, memory - handed_over
         options = {"preset": "fast", "seed": seed}
-        (two, shared), memory = with_memory(
-            timed, populace.partition, graph, k, threads=2, **options
-        )
-        (one, seconds), _ = with_memory(timed, populace.partition, graph, k, threads=1, **options)
+        _, memory = with_memory(populace.partition, graph, k, threads=2, **options)
+        one, seconds = timed(populace.partition, graph, k, threads=1, **options)
+        two, shared = timed(populace.partition, graph, k, threads=2, **options)
         assert np.array_equal(one.parts, two.parts)
         ours = checked_cut(adjacency, one.parts, k, 0.03), seconds, memory
         samples.append([*np.divide(ours, theirs), seconds / shared, seconds, memory])
@@ -95,7 +94,7 @@ if __name__ == "__main__":
                 for k in (2, 64, 1024):
                     table.append(compare(graph, k, options.seeds))
                     row(f"{family} {n:,} {order}", k, *table[-1])
-                if n == max(options.sizes) and order == "natural":
+                if order == "natural":
                     commands.append(f"Whole command, {family}, k = 64: {whole_command(graph)}")
         row("geometric mean", "", *map(geometric_mean, zip(*table, strict=True)))
         print(*commands, sep="\n")

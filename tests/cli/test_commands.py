@@ -35,6 +35,11 @@ def test_partition_writes_what_gpmetis_would_and_evaluate_agrees(command):
     assert "cut             6" in command("evaluate grid.graph grid.graph.part.2")
 
 
+def test_a_start_is_improved_in_place(command):
+    Path("parts").write_text("0\n1\n" * 60)
+    assert command("partition grid.graph 2 --initial parts -o parts --json")["cut"] < 114
+
+
 def test_replicator_options(command):
     command("generate mesh 300 --shuffle -o mesh.graph.gz")
     result = command("partition mesh.graph.gz 2 --method Replicator --starts 3 -o out --json")

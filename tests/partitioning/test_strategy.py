@@ -106,6 +106,13 @@ def test_each_preset_beats_the_last_on_any_number_of_threads(kind):
     assert cuts[0] > cuts[1] >= cuts[2]
 
 
+def test_culture_improves_on_any_preset_and_knows_when_to_stop():
+    graph = generate.mesh(800)
+    plain, cultured = (partition(graph, 8, preset="fast", method=m) for m in ("auto", "culture"))
+    assert cultured.cut < plain.cut
+    assert partition(generate.grid(3, 4), 2, time_limit=1000).stop == "optimal"
+
+
 def test_threads_do_not_change_flows_between_many_pairs():
     graph = generate.grid(40, 40, 25, shuffle=True)
     one, three = (partition(graph, 60, threads=threads) for threads in (1, 3))

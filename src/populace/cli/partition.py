@@ -18,7 +18,10 @@ def partition(
     imbalance: Annotated[float, typer.Option(help="0.03 lets a part be 3% too heavy.")] = 0.03,
     preset: Annotated[str, typer.Option(help="fast, default or strong.")] = "default",
     method: Annotated[
-        str, typer.Option(help="auto, replicator, spectral, spectral-kl or multilevel-spectral.")
+        str,
+        typer.Option(
+            help="auto, culture, replicator, spectral, spectral-kl or multilevel-spectral."
+        ),
     ] = "auto",
     weights: Annotated[
         str, typer.Option(help="Edges weigh their values, their abs, or 1 (pattern).")

@@ -1,5 +1,6 @@
 """The public entry point of partitioning."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from populace.errors import InputError, one_of, real_number, whole_number
 from populace.graphs.convert import convert
 from populace.partitioning.balance import balance_for
 from populace.partitioning.csr import edge_unit, working_graph
-from populace.partitioning.presets import PRESETS
+from populace.partitioning.presets import PRESETS, STRONG
 from populace.partitioning.refinement.repair import finished, repair
 from populace.partitioning.result import Partition, checked_parts, measure
 from populace.partitioning.strategy import run_preset
 from populace.replicator.settings import Replicator
 
 _BRIEF = 4000
-METHODS = ("auto", "replicator", "spectral", "spectral-kl", "multilevel-spectral")
+_MULTILEVEL = ("auto", "culture")
+METHODS = (*_MULTILEVEL, "replicator", "spectral", "spectral-kl", "multilevel-spectral")
 
 
 def partition(
@@ -51,8 +53,8 @@ def partition(
     preset = one_of("preset", preset, PRESETS)
     if not isinstance(method, Replicator):
         method = one_of("method", method, METHODS)
-    if method != "auto" and (preset != "default" or initial is not None):
-        raise InputError('preset and initial apply only to method="auto"')
+    if method not in _MULTILEVEL and (preset != "default" or initial is not None):
+        raise InputError('preset and initial apply only to the methods "auto" and "culture"')
     budget = Budget(seed, threads, time_limit, callback)
     graph = convert(graph, weights, vertex_weights, copy=False)
     balance = balance_for(graph, k, imbalance)
@@ -68,8 +70,13 @@ def partition(
         optimal = False
         if k == 1:
             state = finished(working, np.zeros(working.n, np.int32), balance, budget).state
-        elif method == "auto":
-            state, optimal = run_preset(working, balance, PRESETS[preset], start, budget, report)
+        elif method in _MULTILEVEL:
+            effort = (
+                PRESETS[preset]
+                if method == "auto"
+                else replace(PRESETS[preset], steps=STRONG.steps)
+            )
+            state, optimal = run_preset(working, balance, effort, start, budget, report)
         else:
             from populace.partitioning.published.methods import run_published
 
@@ -88,5 +95,10 @@ def partition(
         )
 
     # Such a call is over in a blink, and catching Ctrl-C would be a tenth of its time.
-    brief = preset == "fast" and working.size < _BRIEF and time_limit is None and callback is None
+    brief = (
+        (preset, method) == ("fast", "auto")
+        and working.size < _BRIEF
+        and time_limit is None
+        and callback is None
+    )
     return job() if brief else budget.run(job)

@@ -50,10 +50,11 @@ def run_preset(
     if preset.polish and start is None:
         draft = _polish(multilevel, draft)
         report(draft.cut, 3 / (3 + preset.steps))
-    tiny = preset.exact and graph.n <= exact.MAX_VERTICES and not budget.spent()
+    timed = budget.time_limit < math.inf
+    tiny = (preset.exact or timed) and graph.n <= exact.MAX_VERTICES and not budget.spent()
     optimal = tiny and exact.improve_exactly(draft, budget)
     # A start is to be improved, not replaced, unless there is time set aside for that.
-    if not optimal and (budget.time_limit < math.inf or (preset.steps and start is None)):
+    if not optimal and (timed or (preset.steps and start is None)):
         draft = evolve(multilevel, draft, run_seconds, report)
     if start is not None:
         draft = multilevel.draft_of(_with_numbers_of(start, draft.state.parts, balance.k))

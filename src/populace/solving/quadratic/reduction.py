@@ -29,10 +29,12 @@ class _Round(NamedTuple):
 class Reduction:
     """`core` is the smaller glass, whose energy plus `constant` is the original's."""
 
-    def __init__(self, glass: Couplings, budget: Budget, *, reorder: bool = False) -> None:
+    def __init__(
+        self, glass: Couplings, budget: Budget, *, remove: bool = True, reorder: bool = False
+    ) -> None:
         self.core, self.constant, self.work = glass, 0.0, 0
         self._rounds: list[_Round] = []
-        while self.core.n and not budget.spent():
+        while remove and self.core.n and not budget.spent():
             fates = np.empty(self.core.n, np.int32)
             n_removed = _choose(self.core, fates)
             if n_removed <= _WORTH_A_ROUND * len(fates) and not _has_outlier(self.core, fates):

@@ -33,8 +33,6 @@ def search(
     problem: Quadratic, budget: Budget, goal: float, initial: list[Array], count: int
 ) -> Answer:
     """`count` is how many distinct solutions are wanted."""
-    if count > 1 and problem.glass.n <= _EXACT_UP_TO:  # reduction would hide the runners-up
-        return search_exhaustively(problem, budget, goal, count)
     starts = np.array([*map(problem.to_spins, initial)], np.int8).reshape(-1, problem.glass.n)
     if goal > -math.inf and problem.n_variables <= _OPENING_UP_TO and count == 1:
         # An easy target falls to one tabu search before anything else could be set up.
@@ -42,14 +40,18 @@ def search(
         if tabu.search(Glass(problem.glass), spins, stream(budget.seed), goal) <= goal:
             return Answer(problem.from_spins(spins), "target", {})
     budget.reserve(_FINISHING_SECONDS_PER_ARC * (len(problem.glass.values) + problem.glass.n))
-    reduction = Reduction(problem.glass, budget, reorder=True)
+    ranking = count > 1 and problem.glass.n <= _EXACT_UP_TO  # reduction would hide the runners-up
+    reduction = Reduction(problem.glass, budget, remove=not ranking, reorder=True)
     core, core_goal = Glass(reduction.core), goal - reduction.constant
 
     def to_value(energy: float) -> float:
         return problem.to_value(energy + reduction.constant)
 
     if core.n <= _EXACT_UP_TO:
-        states, stop = _solve_exactly(core, core_goal, count, budget, to_value)
+        wanted = count if count == 1 else 2 * count  # mirror images may count as one
+        states, stop = _solve_exactly(
+            core, -math.inf if ranking else core_goal, wanted, budget, to_value
+        )
     else:
         states, stop = _explore(
             core, reduction.restrict(starts), core_goal, count, budget, to_value
