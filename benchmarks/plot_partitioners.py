@@ -13,9 +13,10 @@ if __name__ == "__main__":
     arguments.add_argument("saved", type=Path, nargs="+")
     arguments.add_argument("--output", type=Path, default=Path("docs/partitioners.png"))
     options = arguments.parse_args()
-    points = {}
+    points, graphs = {}, {}
     for records in (json.loads(path.read_text()) for path in options.saved):
         for solver in sorted(records[0].keys() - {"graph", "k", "mesh"}):
+            graphs[solver] = len({record["graph"] for record in records})
             points[solver] = [
                 geometric_mean(r[solver][i] / r["metis"][i] for r in records) for i in (1, 0)
             ]
@@ -26,6 +27,8 @@ if __name__ == "__main__":
         if not ours:
             axes.plot(*point, "s", color="0.35")
         label, offset = (f"Populace {solver}", (0, -14)) if ours else (solver, (0, 7))
+        if graphs[solver] < max(graphs.values()):
+            label, offset = f"{label} ({graphs[solver]} graphs)", (0, -14)
         style = {"color": "C3" if ours else "0.2", "ha": "center", "fontsize": 9}
         axes.annotate(label, point, offset, textcoords="offset points", **style)
     axes.set(xscale="log", xlabel="Time relative to METIS", ylabel="Cut relative to METIS")
