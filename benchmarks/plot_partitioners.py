@@ -15,7 +15,7 @@ if __name__ == "__main__":
     options = arguments.parse_args()
     points, graphs = {}, {}
     for records in (json.loads(path.read_text()) for path in options.saved):
-        for solver in sorted(records[0].keys() - {"graph", "k", "mesh"}):
+        for solver in sorted(records[0].keys() - {"graph", "k", "mesh"} - points.keys()):
             graphs[solver] = len({record["graph"] for record in records})
             points[solver] = [
                 geometric_mean(r[solver][i] / r["metis"][i] for r in records) for i in (1, 0)
@@ -26,13 +26,13 @@ if __name__ == "__main__":
         ours = solver in PRESETS
         if not ours:
             axes.plot(*point, "s", color="0.35")
-        label, offset = (f"Populace {solver}", (0, -14)) if ours else (solver, (0, 7))
+        label = f"Populace {solver}" if ours else solver
         if graphs[solver] < max(graphs.values()):
-            label, offset = f"{label} ({graphs[solver]} graphs)", (0, -14)
-        style = {"color": "C3" if ours else "0.2", "ha": "center", "fontsize": 9}
-        axes.annotate(label, point, offset, textcoords="offset points", **style)
+            label += f" ({graphs[solver]} graphs)"
+        style = {"color": "C3" if ours else "0.2", "ha": "right", "va": "top" if ours else "center"}
+        axes.annotate(label, point, (-7, 0), textcoords="offset points", fontsize=9, **style)
     axes.set(xscale="log", xlabel="Time relative to METIS", ylabel="Cut relative to METIS")
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.margins(0.12)
+    axes.margins(0.2, 0.1)
     axes.grid(alpha=0.25)
     figure.savefig(options.output, dpi=110)
