@@ -26,7 +26,7 @@ _OPENING_UP_TO = 300
 _ISLANDS = 2  # without a time limit, where threads must not affect the answer
 _BYTES_PER_SPIN = 300  # on each island
 _ISLAND_MEMORY = 2**32
-_FINISHING_SECONDS_PER_ARC = 1.5e-8
+_FINISHING_SECONDS_PER_ARC = 5e-8
 
 
 def search(
