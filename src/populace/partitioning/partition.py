@@ -41,9 +41,9 @@ def partition(
 
     No part is empty, and none weighs more than floor((1 + imbalance) * ceil(total / k)); if that
     cannot be met, `InputError` says why. `graph`, `weights` and `vertex_weights` are as for
-    `as_graph`. `method="auto"` is the multilevel partitioner, whose effort `preset` sets. The
-    others are there for comparison: "replicator" or a `Replicator`, "spectral", "spectral-kl"
-    and "multilevel-spectral".
+    `as_graph`. `method="auto"` is the multilevel partitioner, whose effort `preset` sets, and
+    "culture" follows any preset with evolution. The others are there for comparison: "replicator"
+    or a `Replicator`, "spectral", "spectral-kl" and "multilevel-spectral".
 
     `initial` is a partition to improve or rebalance; if it is valid, the cut will not rise.
     "auto" spends a `time_limit` in full, on evolving better partitions. `seed`, `threads`,

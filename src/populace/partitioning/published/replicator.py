@@ -38,17 +38,10 @@ def bisect_by_replicators(
             return None
         rng, deviations = streams[first // lanes], aligned_zeros((graph.n, lanes), np.float32)
         pins = _start(graph, rng, deviations)
-        done = 0
-        for sweeps in budget.slices(1 + 2**20 // graph.size):
-            sweeps = min(sweeps, generations - done)
-            _relax(graph, deviations, pins, (0,) * lanes, settings.omega, sweeps)
-            done += sweeps
+        for begin, end in budget.steps(generations, graph.size):
+            _relax(graph, deviations, pins, (0,) * lanes, settings.omega, end - begin)
             if request.is_first:
-                budget.report(
-                    fraction=(first + lanes * done / max(1, generations)) / len(firsts) / lanes
-                )
-            if done == generations:
-                break
+                budget.report(fraction=(first / lanes + end / generations) / len(firsts))
         shuffled, cuts, best = rng.permutation(graph.n), [], None
         for lane in range(min(lanes, starts - first)):
             sides = split_at_median(request, deviations[:, lane], shuffled)

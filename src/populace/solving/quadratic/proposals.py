@@ -10,7 +10,7 @@ from populace.budget import Budget
 from populace.jit import kernel
 from populace.jit.random import numpy_stream
 from populace.problems.base import Answer
-from populace.problems.couplings import Couplings
+from populace.problems.couplings import Couplings, field_at
 from populace.problems.quadratic import Quadratic
 from populace.race import Race
 from populace.replicator.binary import LANES, select
@@ -92,8 +92,7 @@ def _divide(glass: Couplings, order: Array, spins: Array) -> float:
         energy += value / 2
     lowest, flipped = energy, 0
     for index, v in enumerate(order):
-        for arc in range(glass.starts[v], glass.starts[v + 1]):
-            energy -= 2 * glass.values[arc] * spins[glass.neighbours[arc]]
+        energy -= 2 * field_at(glass, spins, v)
         spins[v] = -1
         if energy < lowest:
             lowest, flipped = energy, index + 1
