@@ -50,11 +50,11 @@ def test_partition(row):
 
 @pytest.mark.parametrize(
     "row",
-    [row for row in ROWS if row["file"].endswith((".gset", ".bqp"))],
+    [row for row in ROWS if not row["job"].startswith("partition")],
     ids=lambda row: row["file"],
 )
 def test_solve(row):
     expected = settings_of(row["expected"])
-    for kind in (None, row["job"]):
+    for kind in (None, row["job"])[row["job"] == "maxcut" and row["file"].endswith(".clq") :]:
         result = solve(read_problem(CASES / row["file"], kind))
         assert (len(result.x), result.value) == (expected["nodes"], expected["optimum"])

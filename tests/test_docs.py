@@ -1,6 +1,7 @@
 """The examples in the manual run."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -25,3 +26,16 @@ def test_examples(page, tmp_path, monkeypatch):
             exec(code, names)
         for line in re.findall(r"^populace (.*)", code, re.MULTILINE):
             assert run(shlex.split(line, comments=True)) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("feature_selection", r"chosen: (.*) true: \1"),
+        ("graph_colouring", "^0 clashes"),
+        ("nk_landscape", r"auto: fitness 0\.7"),
+    ],
+)
+def test_example_programs(name, printed, capsys):
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+    assert re.search(printed, capsys.readouterr().out)

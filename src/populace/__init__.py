@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from populace import generate as generate
     from populace import replicator as replicator
+    from populace import testing as testing
     from populace.culture.settings import Culture as Culture
     from populace.errors import InputError as InputError
     from populace.errors import Interrupted as Interrupted
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
     from populace.partitioning.result import Evaluation as Evaluation
     from populace.partitioning.result import Partition as Partition
     from populace.partitioning.result import evaluate as evaluate
+    from populace.problems.black_box import BlackBox as BlackBox
     from populace.problems.ising import Ising as Ising
+    from populace.problems.max_clique import MaxClique as MaxClique
+    from populace.problems.max_sat import MaxSAT as MaxSAT
     from populace.problems.maxcut import MaxCut as MaxCut
     from populace.problems.perceptron import Perceptron as Perceptron
     from populace.problems.qubo import QUBO as QUBO
@@ -30,13 +34,16 @@ __version__ = "0.1.0"
 
 # Names load on first use: importing Numba takes longer than `populace --help` may.
 _HOMES = {
+    "BlackBox": "problems.black_box",
     "Culture": "culture.settings",
     "Evaluation": "partitioning.result",
     "Graph": "graphs.graph",
     "InputError": "errors",
     "Interrupted": "errors",
     "Ising": "problems.ising",
+    "MaxClique": "problems.max_clique",
     "MaxCut": "problems.maxcut",
+    "MaxSAT": "problems.max_sat",
     "QUBO": "problems.qubo",
     "Partition": "partitioning.result",
     "Perceptron": "problems.perceptron",
@@ -50,7 +57,7 @@ _HOMES = {
     "read_problem": "formats.read",
     "solve": "solving.solve",
 }
-_MODULES = ("generate", "replicator")
+_MODULES = ("generate", "replicator", "testing")
 __all__ = [*_HOMES, *_MODULES]
 
 

@@ -54,6 +54,7 @@ class Budget:
             if threads is None
             else whole_number("threads", threads, 1, MAX_THREADS)
         )
+        self._threads_chosen = threads is not None
         self.time_limit = (
             math.inf if time_limit is None else real_number("time_limit", time_limit, 0)
         )
@@ -84,6 +85,10 @@ class Budget:
     def overdue(self) -> bool:
         """Whether the time that was reserved is gone too."""
         return self.seconds >= self.time_limit
+
+    def prefer_one_thread(self) -> None:
+        """For code that may not be safe on several, unless the caller asked for them."""
+        self.threads = self.threads if self._threads_chosen else 1
 
     def reserve(self, seconds: float) -> None:
         """Be spent this much sooner, to leave time for finishing the answer."""

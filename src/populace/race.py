@@ -19,14 +19,21 @@ class Race:
     """
 
     def __init__(
-        self, budget: Budget, tasks: int, goal: float, to_value: Callable[[float], float]
+        self,
+        budget: Budget,
+        tasks: int,
+        goal: float,
+        to_value: Callable[[float], float],
+        best: float = math.inf,
+        span: tuple[float, float] = (0.0, 1.0),
     ) -> None:
+        """A race that follows others is told their `best` cost, and its `span` of the progress."""
         self.goal = goal
         self._budget = budget
         self._to_value = to_value
         self._tasks = tasks
         self._last = tasks - 1
-        self._best = math.inf
+        self._best, self._span = best, span
         self._fractions: dict[int, float] = {}
         self._done = 0.0
         self._lock = threading.Lock()
@@ -37,7 +44,7 @@ class Race:
             return False
         return task == 0 or (task <= self._last and self._budget.stop is None)
 
-    def run(self, task: Callable[[int], R]) -> list[R]:
+    def run(self, task: Callable[[int], R | None]) -> list[R]:
         """The outcomes of the tasks that were started, up to the winner."""
         outcomes = self._budget.map(
             lambda index: task(index) if self.matters(index) else None, range(self._tasks)
@@ -52,4 +59,5 @@ class Race:
             self._done += fraction - self._fractions.get(task, 0.0)
             self._fractions[task] = fraction
             value = self._to_value(self._best) if self._best < math.inf else None
-            self._budget.report(value, self._done / self._tasks)
+            before, after = self._span
+            self._budget.report(value, before + (after - before) * self._done / self._tasks)

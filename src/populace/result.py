@@ -1,5 +1,6 @@
 """What `solve` returns, and what callbacks are told."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -41,6 +42,11 @@ class Solution:
     stats: dict[str, Any] = field(repr=False)
     solutions: list[tuple[Array, float]] = field(repr=False)
     variables: Sequence[Hashable] = field(repr=False)
+
+    @property
+    def feasible(self) -> bool:
+        """False if x breaks a hard constraint, in which case `value` is infinite."""
+        return self.value != math.inf
 
     @property
     def assignment(self) -> dict[Hashable, int]:

@@ -75,15 +75,13 @@ def test_never_stores_code_from_outside_the_package(package):
     script = """
 from typing import NamedTuple
 import numpy as np
-from populace.solving.exhaustive import _visit
+from populace.problems.base import assess_all
 class Mine(NamedTuple):
     scale: int
     def assess(self, strings, agent):
         return {}
-    def reassess(self, strings, agent, variable, bit, cost):
-        return cost
 costs = np.full(1, np.inf)
-_visit(Mine(1), np.zeros((1, 1), int), 0, 2, -1.0, costs, np.zeros(1, int))
+assess_all(Mine(1), np.zeros((1, 1), int), costs, 0, 1)
 print(int(costs[0]))
 """
     for cost in (3, 4):

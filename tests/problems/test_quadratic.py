@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
-from populace import QUBO, Culture, InputError, Ising, MaxCut, Perceptron, Replicator, solve
+from populace import QUBO, Culture, InputError, Ising, MaxCut, Replicator, solve
 
 entries = st.sampled_from([0, 0, 0, -7, -2, -1, 1, 3, 50])
 squares = st.integers(0, 7).flatmap(lambda n: arrays(int, (n, n), elements=entries))
@@ -107,7 +107,6 @@ def test_values_are_exact_and_inputs_untouched():
         (lambda: solve(QUBO([[1]]), "culture", initial=[1]), "initial"),
         (lambda: solve(QUBO([[1]]), "replicator", n_solutions=2), "n_solutions"),
         (lambda: solve(QUBO([[1]]), Replicator(omega=1.5)), "omega"),
-        (lambda: solve(Perceptron.random(3, 3), "replicator"), "Perceptron"),
     ],
 )
 def test_bad_input(call, cause):

@@ -35,7 +35,7 @@ def _top(
 
 
 def run(arguments: list[str]) -> int:
-    """Returns the exit status: 2 for bad input, and 130 after Ctrl-C."""
+    """The exit status is 2 for bad input, 3 for a broken hard clause, and 130 after Ctrl-C."""
     try:
         status = app(arguments, prog_name="populace", standalone_mode=False)
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
 import json
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -26,12 +27,23 @@ def notice(text: str) -> None:
 def report(fields: dict[str, Any], as_json: bool) -> None:
     """Print a result, and exit with 130 if it is that of an interrupted run."""
     if as_json:
-        print(json.dumps(fields, default=lambda array: array.tolist()))
+        print(json.dumps(_plain(fields)))
     else:
         for name, value in fields.items():
             print(f"{name.replace('_', ' '):<15} {_harmless(_in_words(name, value))}")
     if fields.get("stop") == "interrupted":
         raise typer.Exit(130)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no infinity."""
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _in_words(name: str, value: Any) -> str:

@@ -8,13 +8,16 @@ import typer
 
 import populace
 from populace.cli import options
-from populace.cli.console import announcing_compilation, report, with_progress
+from populace.cli.console import announcing_compilation, notice, report, with_progress
+from populace.culture.settings import TOPOLOGIES
 from populace.formats.files import Output
 
 
 def solve(
-    file: Annotated[Path, typer.Argument(help="A graph, a QUBO, or a perceptron's patterns.")],
-    kind: Annotated[str | None, typer.Option(help="maxcut, qubo or perceptron.")] = None,
+    file: Annotated[Path, typer.Argument(help="A graph, a QUBO, clauses or patterns.")],
+    kind: Annotated[
+        str | None, typer.Option(help="maxcut, qubo, clique, independent, maxsat or perceptron.")
+    ] = None,
     method: Annotated[str, typer.Option(help="auto, replicator, culture or exhaustive.")] = "auto",
     target: Annotated[float | None, typer.Option(help="Stop at a value this good.")] = None,
     instance: Annotated[int | None, typer.Option(help="Which problem of several, from 1.")] = None,
@@ -29,6 +32,18 @@ def solve(
     side: Annotated[int | None, typer.Option(help="Culture: the side of the lattice.")] = None,
     runs: Annotated[int | None, typer.Option(help="Culture: independent runs.")] = None,
     max_flips: Annotated[int | None, typer.Option(help="Culture: a run's step limit.")] = None,
+    topology: Annotated[
+        str | None, typer.Option(help="Culture: lattice, ring, complete, or a graph's file.")
+    ] = None,
+    agents: Annotated[
+        int | None, typer.Option(help="Culture: on a ring or complete graph.")
+    ] = None,
+    mutation: Annotated[
+        float | None, typer.Option(help="Culture: the chance, for each pick.")
+    ] = None,
+    similarity: Annotated[
+        bool, typer.Option("--similarity", help="Culture: alike agents interact more.")
+    ] = False,
     relaxation_time: Annotated[
         bool, typer.Option("--relaxation-time", help="Culture: count picks of active agents.")
     ] = False,
@@ -53,6 +68,10 @@ def solve(
         runs=runs,
         max_flips=max_flips,
         relaxation_time=relaxation_time or None,
+        topology=_topology(topology),
+        agents=agents,
+        mutation=mutation,
+        similarity=similarity or None,
     )
     chosen = options.settings_for(
         chosen, "replicator", populace.Replicator, generations=generations, starts=starts
@@ -74,16 +93,28 @@ def solve(
                 n_solutions=solutions,
             )
         )
-        if destination is not None:
+        if destination is not None and result.feasible:
             with destination.writing() as sink:
                 write_lines(sink, result.x)
-    fields = {"variables": problem.n_variables, "value": result.value}
+    fields = {"variables": problem.n_variables, "value": result.value, "feasible": result.feasible}
     run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
     counts = {name: value for name, value in result.stats.items() if isinstance(value, int | float)}
-    answer: dict[str, Any] = {"x": result.x} if json or output is None else {"output": str(output)}
+    written = output is not None and result.feasible
+    answer: dict[str, Any] = {"output": str(output)} if written and not json else {"x": result.x}
+    if "members" in result.stats and not json:
+        answer = {"members": result.stats["members"], **(answer if written else {})}
+    if not result.feasible:
+        broken = result.stats["broken_hard_clauses"]
+        notice(f"error: no valid answer was found; the best x breaks {broken:,} hard clauses")
     if solutions > 1 and json:
         answer["solutions"] = [{"value": value, "x": x} for x, value in result.solutions]
     elif solutions > 1:
         for rank, (x, value) in enumerate(result.solutions[1:], 2):
             answer |= {f"value_{rank}": value, f"x_{rank}": x}
     report({**fields, **run, **({"stats": result.stats} if json else counts), **answer}, json)
+    if not result.feasible:
+        raise typer.Exit(3)
+
+
+def _topology(name: str | None) -> Any:
+    return name if name is None or name.lower() in TOPOLOGIES else populace.read_graph(name)

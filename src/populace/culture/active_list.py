@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
-from populace.culture.population import NEIGHBOURS, Population
+from populace.culture.torus import NEIGHBOURS, Torus
 from populace.jit import kernel
 
 
@@ -20,9 +20,9 @@ class ActiveList(NamedTuple):
     exposed: Array  # the agent may have a neighbour that is not listed
 
 
-def full_list(population: Population) -> ActiveList:
-    agents = len(population.costs)
-    pairs = np.arange(agents)[:, None] << 32 | population.neighbours
+def full_list(torus: Torus) -> ActiveList:
+    agents = len(torus.neighbours)
+    pairs = np.arange(agents)[:, None] << 32 | torus.neighbours
     return ActiveList(pairs.ravel(), np.ones(agents, bool), np.zeros(agents, np.uint8))
 
 
@@ -32,42 +32,42 @@ def unpack(pair: int) -> tuple[int, int]:
 
 
 @kernel(inline=True)
-def is_active(population: Population, agent: int) -> bool:
-    fingerprints, difference = population.fingerprints, 0
+def is_active(torus: Torus, agent: int) -> bool:
+    fingerprints, difference = torus.fingerprints, 0
     for direction in range(NEIGHBOURS):
-        difference |= fingerprints[agent] ^ fingerprints[population.neighbours[agent, direction]]
+        difference |= fingerprints[agent] ^ fingerprints[torus.neighbours[agent, direction]]
     return difference != 0
 
 
 @kernel(inline=True)
-def _append(active: ActiveList, population: Population, agent: int, size: int) -> int:
+def _append(active: ActiveList, torus: Torus, agent: int, size: int) -> int:
     for direction in range(NEIGHBOURS):
-        active.pairs[size + direction] = agent << 32 | population.neighbours[agent, direction]
+        active.pairs[size + direction] = agent << 32 | torus.neighbours[agent, direction]
     return size + NEIGHBOURS
 
 
 @kernel(inline=True)
-def list_neighbours(active: ActiveList, population: Population, agent: int, size: int) -> int:
+def list_neighbours(active: ActiveList, torus: Torus, agent: int, size: int) -> int:
     """List those whom a change of this agent could activate. Returns the number of pairs."""
     active.exposed[agent] = False
     for direction in range(NEIGHBOURS):
-        other = population.neighbours[agent, direction]
+        other = torus.neighbours[agent, direction]
         if not active.listed[other]:
             active.listed[other] = active.exposed[other] = True
-            size = _append(active, population, other, size)
+            size = _append(active, torus, other, size)
     return size
 
 
 @kernel(inline=True)
-def prune(active: ActiveList, population: Population, size: int) -> int:
+def prune(active: ActiveList, torus: Torus, size: int) -> int:
     """Drop the idle agents. Returns the number of pairs, which is 0 on a frozen lattice."""
     kept = 0
     for row in range(0, size, NEIGHBOURS):
         agent, _ = unpack(active.pairs[row])
-        if is_active(population, agent):
-            kept = _append(active, population, agent, kept)
+        if is_active(torus, agent):
+            kept = _append(active, torus, agent, kept)
             continue
         active.listed[agent] = False
         for direction in range(NEIGHBOURS):
-            active.exposed[population.neighbours[agent, direction]] = True
+            active.exposed[torus.neighbours[agent, direction]] = True
     return kept

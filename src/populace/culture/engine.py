@@ -1,16 +1,19 @@
 """Runs the culture heuristic within a budget."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from populace.arrays import Array, check_memory
 from populace.budget import Budget
-from populace.culture.active_list import full_list
-from populace.culture.dynamics import ACTIVE_PICKS, FLIPS, PAIRS, advance, new_run
+from populace.culture.general import GeneralRun
 from populace.culture.population import random_population
+from populace.culture.published import PublishedRun
 from populace.culture.settings import Culture
+from populace.errors import InputError
 from populace.jit.random import stream
-from populace.problems.base import Answer, Problem, words_for
+from populace.problems.base import Answer, Problem
 from populace.race import Race
 from populace.result import Stop
 
@@ -30,11 +33,17 @@ class _Outcome:
 
 def run_culture(problem: Problem, settings: Culture, budget: Budget, goal: float) -> Answer:
     """Returns the frozen string of the best run, or its best agent if it did not freeze."""
-    per_agent = problem.bytes_per_agent() + 8 * words_for(problem.n_variables) + 90
-    lattices = min(budget.threads, settings.runs)
-    check_memory(f"a lattice of side {settings.side}", lattices * settings.side**2 * per_agent)
+    per_agent = problem.bytes_per_agent() + 8 * problem.alphabet.words + 90
+    agents, left = settings.n_agents, problem.evaluations_left()
+    if left < agents:
+        raise InputError(
+            f"max_evaluations is too few for even the first costs of {agents:,} agents"
+        )
+    if left < math.inf:
+        budget.threads = 1  # each run has what the earlier ones left
+    check_memory(f"{agents:,} agents", min(budget.threads, settings.runs) * agents * per_agent)
     race = Race(budget, settings.runs, goal, problem.to_value)
-    runs = race.run(lambda index: _run(problem, settings, budget, race, index))
+    runs = race.run(partial(_run, problem, settings, budget, race))
 
     winner = min(runs, key=lambda run: run.cost)
     record = min(runs, key=lambda run: run.best_cost)
@@ -52,40 +61,38 @@ def run_culture(problem: Problem, settings: Culture, budget: Budget, goal: float
     return Answer(problem.decode(winner.string), winner.stop, stats)
 
 
-def _run(problem: Problem, settings: Culture, budget: Budget, race: Race, index: int) -> _Outcome:
-    agents, rng = settings.side**2, stream(budget.seed, index)
+def _run(
+    problem: Problem, settings: Culture, budget: Budget, race: Race, index: int
+) -> _Outcome | None:
+    agents, rng = settings.n_agents, stream(budget.seed, index)
+    if problem.evaluations_left() < agents:
+        return None
     model = problem.model(agents)
-    population = random_population(problem, model, settings.side, rng)
-    active = full_list(population)
-    run = new_run(active, rng)
+    population = random_population(problem, model, agents, rng, budget)
+    varied = settings.topology != "lattice" or settings.mutation or settings.similarity
+    dynamics = GeneralRun if varied or problem.alphabet.shift else PublishedRun
+    run, goal = dynamics(problem, settings, model, population, rng), problem.as_cost(race.goal)
     scale = agents * max(problem.n_variables, 1) ** 2
     max_flips = min(2 * scale, 2**62) if settings.max_flips is None else settings.max_flips
 
     stop: Stop | None = None
+    flips = active_picks = 0
     for work in budget.slices(1 + 2**21 // problem.work_per_flip()):
-        advance(
-            model, population, active, run, work, max_flips, race.goal, settings.relaxation_time
-        )
-        flips, best = int(run.counters[FLIPS]), population.best_cost[0].item()
-        if best <= race.goal:
+        picks = int(min(work, problem.evaluations_left()))
+        flips, active_picks, frozen = run.advance(picks, max_flips, goal)
+        best = population.best_cost[0].item()
+        if best <= goal:
             stop = "target"
-        elif run.counters[PAIRS] == 0 or flips == max_flips:
-            stop = "frozen" if (population.strings == population.strings[0]).all() else "step_limit"
+        elif frozen or flips == max_flips or picks == 0:
+            stop = "frozen" if frozen else "step_limit"
         race.report(index, best, 1.0 if stop else min(0.99, flips / (_TYPICAL_FLIPS * scale)))
         if stop or not race.matters(index):
             break
 
     best_string, best_cost = population.best_string, population.best_cost[0].item()
     string, cost = best_string, best_cost
-    if stop in ("frozen", "step_limit"):
+    if stop in ("frozen", "step_limit") and not settings.mutation:
         agent = population.costs.argmin()
         string, cost = population.strings[agent].copy(), population.costs[agent].item()
-    return _Outcome(
-        string,
-        cost,
-        best_string,
-        best_cost,
-        stop or budget.stop or "interrupted",
-        int(run.counters[FLIPS]),
-        int(run.counters[ACTIVE_PICKS]),
-    )
+    stop = stop or budget.stop or "interrupted"
+    return _Outcome(string, cost, best_string, best_cost, stop, flips, active_picks)

@@ -47,27 +47,53 @@ def first_numbers(file: IO[str], comment: str) -> tuple[str, int]:
     return "", number
 
 
+def program_line(
+    file: IO[str], pattern: re.Pattern[str], expected: str, count: int, optional: int = 0
+) -> tuple[list[int], int, str]:
+    """The numbers that follow `pattern` in a `p` line, its line number, and its separators."""
+    for line, text in enumerate(iter(file.readline, ""), 1):
+        if opening := pattern.match(text):
+            sizes = re.findall(r"[^\s,;]+", text[opening.end() :])
+            whole = all(re.fullmatch("[0-9]{1,20}", size) for size in sizes)
+            if not whole or not count <= len(sizes) <= count + optional:
+                raise InputError(f"line {line}: expected {expected}, found {shown(text.strip())}")
+            return list(map(int, sizes)), line, separators_in(text)
+        if re.fullmatch(r"[eEnNhH]?[\s,;]*(-?\d+[\s,;]+){2,}", text):
+            raise InputError(f"line {line}: data comes before the line {expected}")
+    raise InputError(f"expected a line {expected}, but there is none")
+
+
 def separators_in(header: str) -> str:
     """Commas separate numbers only if the header shows so. Otherwise they might be decimal."""
     return ";," if "," in header else ";"
 
 
 def read_lines(
-    file: IO[str], first_line: int, comment: str, separators: str = "", opening: str = ""
+    file: IO[str],
+    first_line: int,
+    comment: str,
+    separators: str = "",
+    opening: str = "",
+    *,
+    letters: dict[str, int] | None = None,
 ) -> Lines:
     """Read `opening` and then the rest of a file, counting lines from `first_line`.
 
     A line that opens with a character of `comment` is skipped, and elsewhere such a character
-    ends the line. Blanks and `separators` stand between numbers.
+    ends the line. Blanks and `separators` stand between numbers. Each of `letters`, in either
+    case and on its own, reads as the number that it maps to.
     """
     kinds = np.zeros(256, np.uint8)
     kinds[list(f" \t\v\f\r\x1a{separators}".encode())] = _BLANK
     kinds[list(comment.encode())] = _COMMENT
     kinds[ord("\n")] = _NEWLINE
+    spelled = np.zeros(256, np.int64)
+    for letter, number in (letters or {}).items():
+        spelled[[ord(letter), ord(letter.upper())]] = number
     values, counts = [np.empty(0, np.int32)], [np.zeros(1, np.int32)]
     line, total = first_line, 0
     for block in _blocks(file, opening):
-        block_values, block_counts = _read_block(block, kinds, line)
+        block_values, block_counts = _read_block(block, kinds, spelled, line)
         values.append(block_values)
         counts.append(block_counts)
         line, total = line + len(block_counts), total + len(block_values)
@@ -88,10 +114,12 @@ def _blocks(file: IO[str], opening: str) -> Iterator[bytes]:
         yield text + (_PADDING[1:] if text.endswith(b"\n") else _PADDING)
 
 
-def _read_block(block: bytes, kinds: Array, first_line: int) -> tuple[Array, Array]:
+def _read_block(block: bytes, kinds: Array, spelled: Array, first_line: int) -> tuple[Array, Array]:
     values, counts = np.empty(len(block) // 2, np.int64), np.empty(len(block), np.int32)
     odd = np.empty((len(block) // 2, 4), np.int64)
-    n_values, n_lines, n_odd = _scan(np.frombuffer(block, np.uint8), kinds, values, counts, odd)
+    n_values, n_lines, n_odd = _scan(
+        np.frombuffer(block, np.uint8), kinds, spelled, values, counts, odd
+    )
     values = values[:n_values]
     if n_odd:
         indices, lines, firsts, ends = odd[:n_odd].T.tolist()
@@ -135,7 +163,9 @@ def _leading_digits(text: Array, at: int) -> tuple[int, int]:
 
 
 @kernel
-def _scan(text: Array, kinds: Array, values: Array, counts: Array, odd: Array) -> tuple[int, ...]:
+def _scan(
+    text: Array, kinds: Array, spelled: Array, values: Array, counts: Array, odd: Array
+) -> tuple[int, ...]:
     """Convert the plain integers, and list the other tokens in `odd`. Comments count -1."""
     at = n_values = n_lines = n_odd = line_start = 0
     while at < len(text) - 8:
@@ -145,6 +175,9 @@ def _scan(text: Array, kinds: Array, values: Array, counts: Array, odd: Array) -
             values[n_values] = value
             n_values += 1
             at += length
+        elif spelled[text[at]] and kinds[text[at + 1]] != _OTHER:
+            values[n_values], kind = spelled[text[at]], kinds[text[at + 1]]
+            n_values, at = n_values + 1, at + 1
         elif kind == _OTHER:
             first, negative = at, text[at] == ord("-")
             at += negative

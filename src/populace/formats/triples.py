@@ -41,14 +41,17 @@ class Rows:
         if row < len(self):
             raise self.error(row, "there are more lines than the header says")
 
+    def check_range(self, first: int, table: Array, what: str, base: int, n: int) -> None:
+        for row, column in np.argwhere((table < base) | (table >= n + base) | (table % 1 != 0))[:1]:
+            cause = f"{what} {table[row, column]:.15g} is not from {base} to {n + base - 1}"
+            raise self.error(first + row, cause)
+
     def terms(self, first: int, count: int, n: int, base: int) -> Terms:
         """`count` triples over `n` variables, numbered from `base`. No pair may be listed twice."""
         check_size(n, 0)
         table = self.table(first, count, 3, "`i j value`")
         ends = table[:, :2]
-        for row, column in np.argwhere((ends < base) | (ends >= n + base) | (ends % 1 != 0))[:1]:
-            cause = f"variable {ends[row, column]:.15g} is not from {base} to {n + base - 1}"
-            raise self.error(first + row, cause)
+        self.check_range(first, ends, "variable", base, n)
         rows, columns = ends.T.astype(np.int64) - base
         pairs = np.minimum(rows, columns) * n + np.maximum(rows, columns)
         ordered = np.sort(pairs)

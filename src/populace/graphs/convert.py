@@ -106,12 +106,28 @@ def _adjacency(matrix: Any, weights: str, copy: bool) -> tuple[Array, Array, Arr
     all_ones = edge_weights is None and weights != "pattern"
     if Flaw.LOOP in flaws or not (all_ones or values.all()):
         keep = (neighbours != np.arange(n, dtype=np.int32).repeat(np.diff(starts))) & (values != 0)
-        starts = np.concatenate([[0], np.cumsum(keep)]).astype(np.int32)[starts]
-        neighbours, edge_weights = neighbours[keep], _edge_weights(values[keep], weights)
+        starts, neighbours = masked(starts, neighbours, keep)
+        edge_weights = _edge_weights(values[keep], weights)
         flaws = find_flaws(starts, neighbours, edge_weights)
     if Flaw.ONE_SIDED in flaws:
         return _two_way(starts, neighbours, edge_weights)
     return starts, neighbours, edge_weights
+
+
+def masked(starts: Array, neighbours: Array, keep: Array) -> tuple[Array, Array]:
+    """Adjacency lists with only the entries that `keep` marks."""
+    return np.concatenate([[0], np.cumsum(keep)]).astype(np.int32)[starts], neighbours[keep]
+
+
+def from_pairs(n: int, first: Array, second: Array, weights: None, vertex_weights: Any) -> Graph:
+    from scipy.sparse import coo_array
+
+    return convert(
+        coo_array((np.ones(len(first)), (first, second)), (n, n)),
+        "pattern",
+        vertex_weights,
+        copy=False,
+    )
 
 
 def _two_way(

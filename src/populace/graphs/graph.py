@@ -50,6 +50,10 @@ class Graph:
         return len(self._neighbours) // 2
 
     @property
+    def labels(self) -> range:
+        return range(self.n_vertices)
+
+    @property
     def vertex_weights(self) -> Array:
         """What each vertex adds to the weight of its part: 1 unless stated."""
         weights = np.int64(1) if self._vertex_weights is None else self._vertex_weights

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar, overload
 
+from numba import njit
 from numba.core import types
 from numba.core.registry import CPUDispatcher
 
@@ -106,3 +107,9 @@ def kernel(
     if not inner:
         dispatcher._cache = cache_for(function)
     return dispatcher
+
+
+def view(function: F) -> F:
+    """A kernel that returns a slice. Pasted into its callers, it need count no references."""
+    pasted: F = njit(inline="always")(function)
+    return pasted

@@ -37,11 +37,11 @@ def method(stub: F) -> F:
     """Make `stub(model, ...)` in a kernel call the method of that name on a named tuple.
 
     The choice is made while compiling and the method is inlined, so one engine serves many
-    problems at the speed of an engine written for each.
+    problems at the speed of an engine written for each. The stub's own body is the default.
     """
 
     def choose(model: Any, *_: Any) -> Any:
-        return getattr(model.instance_class, stub.__name__)
+        return getattr(model.instance_class, stub.__name__, stub)
 
     options = {"forceinline": True, "error_model": "numpy", "pipeline_class": KernelCompiler}
     extending.overload(stub, jit_options=options, strict=False)(choose)

@@ -148,6 +148,25 @@ def _mask_word(builder: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def mask_bits(_: Any, mask: Any) -> Any:
+    """A bit for each lane, the first one lowest."""
+    return types.int64(mask), lambda context, builder, sig, args: _mask_word(builder, args[0])
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, added pairwise."""
+
+    def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        terms = [builder.extract_element(args[0], _INDEX(lane)) for lane in range(vector.count)]
+        while len(terms) > 1:
+            terms = [*terms[2:], _arithmetic("add", "fadd")(builder, vector.dtype, *terms[:2])]
+        return terms[0]
+
+    return vector.dtype(vector), generate
+
+
+@intrinsic
 def count(_: Any, mask: Any) -> Any:
     """How many lanes are true."""
 
@@ -205,13 +224,15 @@ for _name, _emit in {
     "add": _arithmetic("add", "fadd"),
     "sub": _arithmetic("sub", "fsub"),
     "mul": _arithmetic("mul", "fmul"),
+    "truediv": _arithmetic("", "fdiv"),
     "xor": _arithmetic("xor"),
     "and_": _arithmetic("and_"),
     "or_": _arithmetic("or_"),
+    "rshift": _arithmetic("ashr"),
 }.items():
     _define(getattr(operator, _name), _emit)
     _define(getattr(operator, f"i{_name}".rstrip("_")), _emit)
-for _name, _symbol in {"lt": "<", "gt": ">", "ne": "!="}.items():
+for _name, _symbol in {"lt": "<", "gt": ">", "ne": "!=", "eq": "=="}.items():
     _define(getattr(operator, _name), _comparison(_symbol), compares=True)
 _define(min, _extreme("<"))
 _define(max, _extreme(">"))

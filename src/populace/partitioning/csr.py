@@ -8,6 +8,7 @@ import numpy as np
 
 from populace.arrays import Array, exact_sum
 from populace.errors import InputError
+from populace.graphs.convert import masked
 from populace.graphs.graph import Graph
 from populace.jit import kernel
 
@@ -75,8 +76,8 @@ def working_graph(graph: Graph, vertex_weights: Array | None) -> Csr:
                 'matrix such as a Laplacian, use weights="pattern" or weights="abs"'
             )
         if lightest == 0:
-            starts = np.append(0, np.cumsum(weights > 0)).astype(np.int32)[starts]
-            neighbours, weights = neighbours[weights > 0], weights[weights > 0]
+            starts, neighbours = masked(starts, neighbours, weights > 0)
+            weights = weights[weights > 0]
         total = exact_sum(weights)
         if weights.dtype.kind == "f" or total >= _WIDE_TOTAL:
             weights, total = scaled(weights), _WIDE_TOTAL

@@ -53,6 +53,8 @@ def partition(
     preset = one_of("preset", preset, PRESETS)
     if not isinstance(method, Replicator):
         method = one_of("method", method, METHODS)
+    elif method.encoding != Replicator.encoding:
+        raise InputError("encoding applies only to a BlackBox")
     if method not in _MULTILEVEL and (preset != "default" or initial is not None):
         raise InputError('preset and initial apply only to the methods "auto" and "culture"')
     budget = Budget(seed, threads, time_limit, callback)

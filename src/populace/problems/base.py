@@ -1,21 +1,27 @@
 """What a problem offers to the engines, which know no particular one.
 
-An engine holds a population of bit strings, each a row of int64 words with variable `k` in bit
-`k % 64` of word `k // 64`. A problem supplies a *model*: a named tuple of arrays, with whatever
-it wants to remember about each agent, and the two methods declared here. Costs are minimised.
+An engine holds a population of strings (see `strings`). A problem supplies a *model*: a named
+tuple of arrays, with whatever it wants to remember about each agent, and the methods declared
+here. Costs are minimised.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from populace.arrays import Array, numeric
+from populace.budget import Budget
 from populace.errors import InputError
+from populace.jit import kernel
 from populace.jit.extend import method
-from populace.result import Stop
+from populace.problems.strings import Alphabet
+from populace.result import Solution, Stop
 
 
 @method
@@ -24,8 +30,20 @@ def assess(model: Any, strings: Array, agent: int) -> Any:
 
 
 @method
-def reassess(model: Any, strings: Array, agent: int, variable: int, bit: int, cost: Any) -> Any:
-    """The cost of the agent's string, which was `cost` before `variable` flipped to `bit`."""
+def reassess(model: Any, strings: Array, agent: int, variable: int, value: int, cost: Any) -> Any:
+    """The cost of the agent's string, which was `cost` before `variable` changed to `value`."""
+
+
+@method
+def revert(model: Any, strings: Array, agent: int, variable: int, value: int, cost: Any) -> Any:
+    """Like `reassess`, for a change that was taken back. A model may have a cheaper way."""
+    return reassess(model, strings, agent, variable, value, cost)
+
+
+@kernel
+def assess_all(model: Any, strings: Array, costs: Array, first: int, end: int) -> None:
+    for agent in range(first, end):
+        costs[agent] = assess(model, strings, agent)
 
 
 class Answer(NamedTuple):
@@ -38,20 +56,26 @@ class Answer(NamedTuple):
 
 
 class Problem(ABC):
-    """A cost over strings of `n_variables` bits."""
+    """A cost over `n_variables` variables, which are binary unless `alphabet` says otherwise."""
 
-    levels: ClassVar[tuple[int, int]] = (0, 1)  # what x holds for a clear bit and for a set one
+    levels: ClassVar[tuple[int, int]] = (0, 1)  # what x holds for the first value and the second
     cost_type: Any = np.int64
     lowest_cost: float = -np.inf  # reaching this proves a string optimal
-    resolution = 0.0  # how far rounding may put a cost from its true value
+    resolution: float = 0  # how far rounding may put a cost from its true value
     maximize = False
     symmetric = False  # whether the opposite of every string is the same solution
+    incremental = True  # whether `reassess` is any quicker than `assess`
+    repairs = False  # whether `decode` improves strings, so that many give the same x
     n_variables: int
 
     @property
     def variables(self) -> Sequence[Hashable]:
         """The label of each entry of x."""
         return range(self.n_variables)
+
+    @cached_property
+    def alphabet(self) -> Alphabet:
+        return Alphabet(np.full(self.n_variables, 2, np.int32), 0)
 
     @abstractmethod
     def _value(self, x: Array) -> float:
@@ -60,6 +84,20 @@ class Problem(ABC):
     @abstractmethod
     def model(self, agents: int) -> Any:
         """The compiled form of the problem, with room for that many agents."""
+
+    @contextmanager
+    def searched(self, budget: Budget, max_evaluations: int | None) -> Iterator["Problem"]:
+        """What the engines work on during one call: the problem itself, or a stand-in."""
+        if max_evaluations is not None:
+            raise InputError("max_evaluations applies only to a BlackBox")
+        yield self
+
+    def evaluations_left(self) -> float:
+        return math.inf
+
+    def solution(self, plain: Solution) -> Solution:
+        """The result of `solve`, with whatever this problem adds to it."""
+        return plain
 
     def bytes_per_agent(self) -> int:
         return 0
@@ -75,6 +113,12 @@ class Problem(ABC):
     def to_value(self, cost: float) -> float:
         return cost
 
+    def as_cost(self, bound: float) -> Any:
+        """A bound on the cost, in the type that kernels compare exactly with it."""
+        if self.cost_type is np.float64:
+            return float(bound)
+        return math.floor(max(-(2**63), min(bound, 2**63 - 1)))
+
     def evaluate(self, x: ArrayLike | Mapping[Any, int]) -> float:
         """The value of an assignment, given in order or by label, in the problem's own sense."""
         return self._value(self.checked(x))
@@ -88,17 +132,29 @@ class Problem(ABC):
         array = numeric("x", x)
         if array.shape != (self.n_variables,):
             raise InputError(f"x must hold {self.n_variables} values, not shape {array.shape}")
-        low, high = self.levels
-        if ((array != low) & (array != high)).any():
-            raise InputError(f"x must hold only {low} and {high}")
+        self._check_values(array)
         return array.astype(np.int64)
 
+    def _check_values(self, x: Array) -> None:
+        low, high = self.levels
+        if ((x != low) & (x != high)).any():
+            raise InputError(f"x must hold only {low} and {high}")
+
+    def to_x(self, traits: Array) -> Array:
+        """The assignment that a string's traits stand for."""
+        low, high = self.levels
+        return low + (high - low) * traits.astype(np.int64)
+
+    def to_traits(self, x: Array) -> Array:
+        low, high = self.levels
+        traits: Array = (x - low) // (high - low)
+        return traits
+
+    def cost_of(self, traits: Array) -> float:
+        cost = np.empty(1, self.cost_type)
+        assess_all(self.model(1), self.alphabet.pack(traits[None]), cost, 0, 1)
+        number: float = cost.item()
+        return number
+
     def decode(self, string: Array) -> Array:
-        """The assignment that a row of words stands for."""
-        octets = string.astype("<i8").view(np.uint8)
-        bits = np.unpackbits(octets, count=self.n_variables, bitorder="little")
-        return np.array(self.levels)[bits]
-
-
-def words_for(n_variables: int) -> int:
-    return max(1, -(-n_variables // 64))
+        return self.to_x(self.alphabet.unpack(string))

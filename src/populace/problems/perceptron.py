@@ -1,5 +1,6 @@
 """Training a perceptron whose weights are -1 or +1 (Fontanari 2010, section II)."""
 
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from populace.errors import InputError, whole_number
 from populace.jit.lanes import convert, count, load, store
 from populace.jit.random import generator_for
 from populace.problems.base import Problem
+from populace.result import Solution
 
 LANES = 32
 MAX_ENTRIES = 2**31
@@ -52,6 +54,20 @@ class PerceptronModel(NamedTuple):
         return errors
 
 
+@dataclass(frozen=True, eq=False)
+class Classifier(Solution):
+    """The solution of a `Perceptron`."""
+
+    low_label: int = field(repr=False)
+
+    def predict(self, patterns: ArrayLike) -> Array:
+        """The label of each pattern, written as the training labels were. A tie gives 1."""
+        inputs = _spins("patterns", patterns)
+        if inputs.ndim not in (1, 2) or inputs.shape[-1] != len(self.x):
+            raise InputError(f"patterns must have {len(self.x)} columns, not shape {inputs.shape}")
+        return np.where(_fields(inputs, self.x) >= 0, 1, self.low_label)
+
+
 class Perceptron(Problem):
     """Find weights of -1 or +1 that misclassify the fewest patterns.
 
@@ -68,6 +84,7 @@ class Perceptron(Problem):
     def __init__(self, patterns: ArrayLike, labels: ArrayLike) -> None:
         self.patterns = _spins("patterns", patterns)
         self.labels = _spins("labels", labels)
+        self._low_label = 0 if (np.asarray(labels) == 0).any() else -1
         if self.patterns.ndim != 2 or self.patterns.shape[1] == 0:
             raise InputError(
                 "patterns must have a row for each pattern and at least one column, "
@@ -104,6 +121,9 @@ class Perceptron(Problem):
 
     def _value(self, x: Array) -> int:
         return int(np.count_nonzero(_fields(self.patterns, x) * self.labels <= 0))
+
+    def solution(self, plain: Solution) -> Classifier:
+        return Classifier(**vars(plain), low_label=self._low_label)
 
     @cached_property
     def _tables(self) -> tuple[Array, Array]:
@@ -149,5 +169,5 @@ def _draw(rng: np.random.Generator, shape: int | tuple[int, int]) -> Array:
 
 
 def _fields(patterns: Array, weights: Array) -> Array:
-    fields: Array = (patterns * weights.astype(np.int8)).sum(axis=1, dtype=np.int64)
+    fields: Array = (patterns * weights.astype(np.int8)).sum(axis=-1, dtype=np.int64)
     return fields

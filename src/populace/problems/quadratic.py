@@ -113,7 +113,10 @@ class Quadratic(Problem):
         return (self._form.constant - value) if self.maximize else (value - self._form.constant)
 
     def to_value(self, cost: float) -> float:
-        value = (self._form.constant - cost) if self.maximize else (self._form.constant + cost)
+        return self.rounded(self._form.constant + (-cost if self.maximize else cost))
+
+    def rounded(self, value: float) -> float:
+        """A whole number, if the coefficients are."""
         whole = self._terms.values.dtype.kind == "i" and isinstance(self.offset, int)
         return round(value) if whole else float(value)
 

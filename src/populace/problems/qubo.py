@@ -1,13 +1,18 @@
 """Quadratic unconstrained binary optimisation."""
 
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from populace.arrays import Array
+from populace.budget import Budget
 from populace.errors import InputError
 from populace.jit import kernel
+from populace.problems.base import Problem
 from populace.problems.coefficients import is_networkx, terms_of, with_diagonal
+from populace.problems.one_hot import OneHot, listed_groups
 from populace.problems.quadratic import Quadratic, SpinForm
 
 
@@ -17,17 +22,38 @@ class QUBO(Quadratic):
     `Q` is a dense or sparse matrix, a dictionary keyed by pairs of any labels, or a NetworkX graph
     whose edges and nodes carry the attribute `weight`. Every entry counts once, so a symmetric
     matrix counts each pair twice, and a triangular one once. The diagonal is linear.
+
+    `one_hot` lists disjoint groups of variables, in each of which exactly one is 1. They hold in
+    every answer, and need no penalty terms.
     """
 
     def __init__(
-        self, Q: Any, offset: float = 0, *, maximize: bool = False, weight: str = "weight"
+        self,
+        Q: Any,
+        offset: float = 0,
+        *,
+        maximize: bool = False,
+        weight: str = "weight",
+        one_hot: Iterable[Iterable[Hashable]] = (),
     ) -> None:
         if not isinstance(maximize, bool):
             raise InputError(f"maximize must be True or False, not {maximize!r}")
-        terms = terms_of("Q", Q, weight)
+        groups = listed_groups(one_hot)
+        terms = terms_of("Q", Q, weight, [label for group in groups for label in group])
         if is_networkx(Q):
             terms = with_diagonal(terms, "Q", dict(Q.nodes(data=weight, default=0)))
         super().__init__(terms, offset, maximize)
+        self._one_hot = OneHot(self, groups) if groups else None
+
+    @contextmanager
+    def searched(self, budget: Budget, max_evaluations: int | None) -> Iterator[Problem]:
+        with super().searched(budget, max_evaluations):
+            yield self._one_hot or self
+
+    def _check_values(self, x: Array) -> None:
+        super()._check_values(x)
+        if self._one_hot is not None:
+            self._one_hot.check_groups(x)
 
     def _active(self, x: Array) -> Array:
         _, rows, columns, values = self._terms

@@ -1,7 +1,7 @@
-"""Exact search over every string, in Gray-code order so that each step is one flip."""
+"""Exact search over every string, in a Gray code so that each step changes one variable."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,22 @@ from populace.errors import InputError
 from populace.jit import kernel
 from populace.jit.bits import lowest_bit
 from populace.problems.base import Answer, Problem, assess, reassess
+from populace.problems.strings import set_trait, trait
 from populace.race import Race
 
-MAX_VARIABLES = 40
+MAX_BITS = 40
 _BLOCK = 2**14  # costs are worked out afresh for each block, so rounding errors cannot build up
 _TASK = 2**20
 _MAX_TASKS = 64
+
+
+class _Code(NamedTuple):
+    """Each step raises one variable cyclically: the last whose period divides the step."""
+
+    variables: Array  # those with a second value
+    periods: Array  # and, after them, the number of strings
+    shift: int
+    binary: bool
 
 
 def search_exhaustively(
@@ -27,55 +37,101 @@ def search_exhaustively(
     to_value: Callable[[float], float] | None = None,
 ) -> Answer:
     """The `count` best strings. `to_value` is for a problem that stands in for another."""
-    if problem.n_variables > MAX_VARIABLES:
+    alphabet = problem.alphabet
+    if alphabet.n_strings() > 2**MAX_BITS:
         raise InputError(
-            f"exhaustive search takes at most {MAX_VARIABLES} variables; "
-            f"this problem has {problem.n_variables:,}"
+            f"exhaustive search takes at most {MAX_BITS} variables of two values, or as many "
+            f"assignments; this problem has {problem.n_variables:,} variables"
         )
-    # The first half of the code leaves the last variable at 0.
-    strings = 2 ** max(0, problem.n_variables - problem.symmetric)
+    variables = np.flatnonzero(alphabet.counts > 1)
+    periods = np.append(1, np.cumprod(alphabet.counts[variables], dtype=np.int64))
+    code = _Code(variables, periods, alphabet.shift, bool((alphabet.counts == 2).all()))
+    # The first half of a binary code leaves the last variable at 0.
+    strings = max(1, int(periods[-1]) >> problem.symmetric)
+    if strings > problem.evaluations_left():
+        raise InputError(f"max_evaluations is too few to search all {strings:,} assignments")
     tasks = max(1, min(_MAX_TASKS, strings // _TASK))
-    share, race = strings // tasks, Race(budget, tasks, goal, to_value or problem.to_value)
+    race = Race(budget, tasks, goal, to_value or problem.to_value)
+    bound, worst = problem.as_cost(goal), problem.as_cost(np.inf)
 
     def search(task: int) -> list[tuple[float, int]]:
-        model, string = problem.model(1), np.zeros((1, 1), np.int64)
-        costs, words = np.full(count, np.inf), np.full(count, -1)
-        step, end = task * share, (task + 1) * share
-        slices, blocks = budget.slices(), 1
-        while blocks:
-            until = min(end, step + blocks * _BLOCK)
-            _visit(model, string, step, until, goal, costs, words)
-            step, lowest = until, costs.min()
-            race.report(task, lowest, 1 - (end - step) / share)
-            blocks = next(slices, 0) if step < end and lowest > goal and race.matters(task) else 0
-        return [pair for pair in zip(costs.tolist(), words.tolist(), strict=True) if pair[1] >= 0]
+        model, string = problem.model(1), np.zeros((1, alphabet.words), np.int64)
+        costs, steps, cost = np.full(count, worst), np.full(count, -1), np.full(1, worst)
+        first, end = task * strings // tasks, (task + 1) * strings // tasks
+        step, size = first, 1 + 2**18 // problem.work_per_flip()
+        slices = budget.slices(size)
+        while size:
+            until = min(end, step + size)
+            _visit(model, code, string, cost, first, step, until, bound, costs, steps)
+            step, lowest = until, costs.min().item()
+            race.report(task, lowest, (step - first) / (end - first))
+            size = next(slices, 0) if step < end and lowest > goal and race.matters(task) else 0
+        steps[0] = max(first, steps[0]) if steps.max() < 0 else steps[0]  # every cost is infinite
+        return [pair for pair in zip(costs.tolist(), steps.tolist(), strict=True) if pair[1] >= 0]
 
     best = sorted(pair for pairs in race.run(search) for pair in pairs)[:count]
-    x, *others = (problem.decode(np.array([word])) for _, word in best)
+    found = np.zeros((len(best), alphabet.words), np.int64)
+    for string, (_, step) in zip(found, best, strict=True):
+        _jump(code, string, step)
+    x, *others = map(problem.decode, found)
     return Answer(x, "target" if best[0][0] <= goal else "optimal", {}, others)
 
 
 @kernel
+def _jump(code: _Code, string: Array, step: int) -> None:
+    for digit, variable in enumerate(code.variables):
+        period, following = code.periods[digit], code.periods[digit + 1]
+        value = (step // period - step // following) % (following // period)
+        set_trait(string, variable, code.shift, value)
+
+
+@kernel(inline=True)
+def _change(code: _Code, string: Array, step: int) -> tuple[int, int]:
+    """Take a step. Returns the variable that changed, and its new value."""
+    if code.binary:
+        variable = lowest_bit(step)
+        word = string[0] = string[0] ^ 1 << variable
+        return variable, word >> variable & 1
+    digit = 0
+    while step % code.periods[digit + 1] == 0:
+        digit += 1
+    variable, values = code.variables[digit], code.periods[digit + 1] // code.periods[digit]
+    value = (trait(string, variable, code.shift) + 1) % values
+    set_trait(string, variable, code.shift, value)
+    return variable, value
+
+
+@kernel
 def _visit(
-    model: Any, string: Array, first: int, end: int, goal: float, costs: Array, words: Array
+    model: Any,
+    code: _Code,
+    string: Array,
+    last_cost: Array,
+    origin: int,
+    first: int,
+    end: int,
+    goal: float,
+    costs: Array,
+    steps: Array,
 ) -> None:
     """Keep the best of steps `first` to `end` in a heap that has the highest cost on top."""
-    for block in range(first, end, _BLOCK):
-        word = string[0, 0] = block ^ block >> 1
-        cost, bar = assess(model, string, 0), costs[0]
-        for step in range(block + 1, min(end, block + _BLOCK) + 1):
-            if cost < bar:
-                bar = _replace_top(costs, words, cost, word)
-                if cost <= goal:
-                    return
-            if step < end:
-                variable = lowest_bit(step)
-                word = string[0, 0] = word ^ 1 << variable
-                cost = reassess(model, string, 0, variable, word >> variable & 1, cost)
+    cost, bar = last_cost[0], costs[0]
+    for step in range(first, end):
+        if (step - origin) & _BLOCK - 1:
+            variable, value = _change(code, string[0], step)
+            cost = reassess(model, string, 0, variable, value, cost)
+        else:
+            _jump(code, string[0], step)
+            cost = assess(model, string, 0)
+        if cost < bar:
+            bar = _replace_top(costs, steps, cost, step)
+            if cost <= goal:
+                break
+    last_cost[0] = cost
 
 
 @kernel(inner=True)
-def _replace_top(costs: Array, words: Array, cost: float, word: int) -> float:
+def _replace_top(costs: Array, steps: Array, cost: float, step: int) -> Any:
     """Returns the cost that is now the highest."""
     at = 0
     while 2 * at + 1 < len(costs):
@@ -83,6 +139,6 @@ def _replace_top(costs: Array, words: Array, cost: float, word: int) -> float:
         child += child + 1 < len(costs) and costs[child + 1] > costs[child]
         if costs[child] <= cost:
             break
-        costs[at], words[at], at = costs[child], words[child], child
-    costs[at], words[at] = cost, word
-    return float(costs[0])
+        costs[at], steps[at], at = costs[child], steps[child], child
+    costs[at], steps[at] = cost, step
+    return costs[0]

@@ -1,24 +1,18 @@
 """Spin states from replicator dynamics."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
-from populace.jit.random import numpy_stream
-from populace.problems.base import Answer
 from populace.problems.couplings import Couplings, field_at
 from populace.problems.quadratic import Quadratic
-from populace.race import Race
 from populace.replicator.binary import LANES, select
-from populace.replicator.settings import Replicator
 from populace.solving.quadratic.annealing import quench
 from populace.solving.quadratic.glass import Glass
-
-GENERATIONS = 1000
+from populace.solving.restarts import Attempt, Heuristic, Scored
 
 
 def _odds(
@@ -47,41 +41,24 @@ def propose(
     return states
 
 
-def run_replicators(
-    problem: Quadratic, settings: Replicator, budget: Budget, goal: float
-) -> Answer:
-    """Replicators alone, each rounded at its best dividing point, with no local search."""
-    glass, firsts = Glass(problem.glass), range(0, settings.starts, LANES)
-    generations = GENERATIONS if settings.generations is None else settings.generations
-    race = Race(budget, len(firsts), goal, problem.to_value)
-    budget.reserve(2e-8 * glass.sweep_work)
+class SpinReplicators(Heuristic):
+    """Replicators alone, each rounded at its best dividing point."""
 
-    def batch(index: int) -> tuple[list[float], Array]:
-        def carry_on(fraction: float) -> bool:
-            race.report(index, np.inf, fraction)
-            return race.matters(index)
+    lanes = LANES
+    problem: Quadratic
 
-        rng = numpy_stream(budget.seed, index)
-        odds = _odds(glass, glass.lanes(), generations, rng, budget, carry_on)
-        energies: list[float] = []
-        for lane in range(min(LANES, settings.starts - firsts[index])):
+    def __init__(self, problem: Quadratic) -> None:
+        super().__init__(problem)
+        self.glass = Glass(problem.glass)
+
+    def propose(self, attempt: Attempt, generations: int) -> Iterator[Scored]:
+        glass, budget = self.glass, attempt.budget
+        budget.reserve(2e-8 * glass.sweep_work)
+        odds = _odds(glass, glass.lanes(), generations, attempt.rng, budget, attempt.carry_on)
+        for lane in range(LANES):
             spins = np.ones(glass.n, np.int8)
             energy = _divide(glass.exact, np.argsort(odds[: glass.n, lane]), spins)
-            if energy < min(energies, default=np.inf):
-                best = spins
-            energies.append(energy)
-            if budget.spent():
-                break
-        race.report(index, min(energies), 1.0)
-        return energies, best
-
-    batches = race.run(batch)
-    energies, spins = min(batches, key=lambda outcome: min(outcome[0]))
-    values = [problem.to_value(energy) for outcome in batches for energy in outcome[0]]
-    stats: dict[str, Any] = {"starts": len(values), "start_values": values}
-    return Answer(
-        problem.from_spins(spins), "target" if min(energies) <= goal else "converged", stats
-    )
+            yield energy, self.problem.to_traits(self.problem.from_spins(spins))
 
 
 @kernel

@@ -10,12 +10,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from populace.arrays import Array
-from populace.culture.active_list import ActiveList, is_active, list_neighbours, prune, unpack
-from populace.culture.population import PENDING, Population, copy_one_bit, record_best
+from populace.culture.active_list import (
+    ActiveList,
+    full_list,
+    is_active,
+    list_neighbours,
+    prune,
+    unpack,
+)
+from populace.culture.population import Population, record_best
+from populace.culture.settings import Culture
+from populace.culture.torus import PENDING, Torus, new_torus
 from populace.jit import kernel
 from populace.jit.bits import multiply
 from populace.jit.random import quick_next, scramble
-from populace.problems.base import reassess
+from populace.problems.base import Problem, reassess
+from populace.problems.strings import differing_variable
 
 _PICKS_PER_PAIR = 16  # between prunings of the active list
 
@@ -25,15 +35,35 @@ PICK, PAIRS, PICKS_UNTIL_PRUNING, FLIPS, ACTIVE_PICKS = range(5)
 
 
 class Run(NamedTuple):
+    torus: Torus
     counters: Array
     batch: Array  # pairs from the active list
-    changes: Array  # for each, first its pick and then what `copy_one_bit` made of it
+    changes: Array  # for each, first its pick and then 2 * variable + its new bit
 
 
-def new_run(active: ActiveList, rng: Array) -> Run:
-    counters = np.zeros(5, np.int64)
-    counters[PICK], counters[PAIRS] = rng[0] | 1, len(active.pairs)
-    return Run(counters, *np.empty((2, len(active.listed) + 1), np.int64))
+class PublishedRun:
+    def __init__(
+        self, problem: Problem, settings: Culture, model: Any, population: Population, rng: Array
+    ) -> None:
+        torus = new_torus(settings.side, population.strings, problem.n_variables, rng)
+        active, counters = full_list(torus), np.zeros(5, np.int64)
+        counters[PICK], counters[PAIRS] = rng[0] | 1, len(active.pairs)
+        run = Run(torus, counters, *np.empty((2, len(active.listed) + 1), np.int64))
+        self._counters, self._strings = counters, population.strings
+        self._state = model, population, active, run, settings.relaxation_time
+
+    def advance(self, picks: int, max_flips: int, goal: float) -> tuple[int, int, bool]:
+        """Returns the flips and picks of active agents so far, and whether it has frozen."""
+        _advance(*self._state, picks, max_flips, goal)
+        flips, strings = int(self._counters[FLIPS]), self._strings
+        ended = self._counters[PAIRS] == 0 or flips == max_flips
+        frozen = bool(ended and (strings == strings[0]).all())
+        # Only two equal fingerprints of unequal strings can end a run in another way.
+        return (
+            max_flips if ended and not frozen else flips,
+            int(self._counters[ACTIVE_PICKS]),
+            frozen,
+        )
 
 
 @kernel(inline=True)
@@ -42,7 +72,7 @@ def _gather(population: Population, active: ActiveList, run: Run, picks: int) ->
 
     Returns their number, and how many picks were not used.
     """
-    costs, fingerprints = population.costs, population.fingerprints
+    costs, fingerprints = population.costs, run.torus.fingerprints
     pick, pairs, size = run.counters[PICK], run.counters[PAIRS], 0
     while picks > 0:
         pair = active.pairs[multiply(pick, pairs)[0]]
@@ -55,7 +85,7 @@ def _gather(population: Population, active: ActiveList, run: Run, picks: int) ->
         run.batch[size], run.changes[size] = pair, pick
         size += imitates
         if imitates & active.exposed[agent]:
-            pairs = list_neighbours(active, population, agent, pairs)
+            pairs = list_neighbours(active, run.torus, agent, pairs)
         pick = quick_next(pick)
         picks -= 1
     run.counters[PICK], run.counters[PAIRS] = pick, pairs
@@ -66,8 +96,12 @@ def _gather(population: Population, active: ActiveList, run: Run, picks: int) ->
 def _copy_bits(population: Population, run: Run, size: int, words: int) -> None:
     for entry in range(size):
         agent, other = unpack(run.batch[entry])
-        chance = scramble(run.changes[entry])
-        run.changes[entry] = copy_one_bit(population, agent, other, words, chance)
+        own, chance = population.strings[agent], scramble(run.changes[entry])
+        variable = differing_variable(own, population.strings[other], words, 0, chance)
+        word = own[variable >> 6] ^ 1 << (variable & 63)
+        own[variable >> 6] = word
+        run.torus.fingerprints[agent] ^= run.torus.keys[variable] | PENDING
+        run.changes[entry] = 2 * variable + (word >> (variable & 63) & 1)
 
 
 @kernel(inline=True)
@@ -98,28 +132,28 @@ def _apply(model: Any, population: Population, run: Run, size: int, goal: float)
 
 
 @kernel
-def advance(
+def _advance(
     model: Any,
     population: Population,
     active: ActiveList,
     run: Run,
+    count_active_picks: bool,
     work: int,
     max_flips: int,
     goal: float,
-    count_active_picks: bool,
 ) -> None:
     """Make `work` picks, unless the lattice freezes or the flip limit or the goal is reached."""
     counters = run.counters
     while work > 0 and counters[FLIPS] < max_flips and population.best_cost[0] > goal:
         if counters[PICKS_UNTIL_PRUNING] == 0:
-            counters[PAIRS] = prune(active, population, counters[PAIRS])
+            counters[PAIRS] = prune(active, run.torus, counters[PAIRS])
             counters[PICKS_UNTIL_PRUNING] = _PICKS_PER_PAIR * counters[PAIRS]
             if counters[PAIRS] == 0:
                 return
         picks = min(work, counters[PICKS_UNTIL_PRUNING], max_flips - counters[FLIPS])
         if count_active_picks:
             agent, _ = unpack(active.pairs[multiply(counters[PICK], counters[PAIRS])[0]])
-            counters[ACTIVE_PICKS] += is_active(population, agent)
+            counters[ACTIVE_PICKS] += is_active(run.torus, agent)
             picks = 1
         size, unused = _gather(population, active, run, picks)
         counters[FLIPS] += _apply(model, population, run, size, goal)

@@ -5,9 +5,9 @@ import pytest
 from oracles import misclassified
 
 from populace import Culture, InputError, Perceptron, solve
-from populace.culture.active_list import full_list
-from populace.culture.dynamics import FLIPS, advance, new_run
+from populace.budget import Budget
 from populace.culture.population import random_population
+from populace.culture.published import PublishedRun
 from populace.jit.random import stream
 
 
@@ -48,12 +48,11 @@ def test_batches_equal_single_picks_and_keep_costs_exact(inputs, side):
     problem, outcomes = Perceptron.random(inputs, 70), []
     for work, calls in ((6000, 1), (1, 6000), (12, 500)):
         rng, model = stream(1), problem.model(side**2)
-        population = random_population(problem, model, side, rng)
-        active = full_list(population)
-        run = new_run(active, rng)
+        population = random_population(problem, model, side**2, rng, Budget())
+        run = PublishedRun(problem, Culture(side), model, population, rng)
         for _ in range(calls):
-            advance(model, population, active, run, work, 10**9, -np.inf, False)
-        outcomes.append((population.strings.tolist(), run.counters[FLIPS]))
+            flips, _, _ = run.advance(work, 10**9, -1)
+        outcomes.append((population.strings.tolist(), flips))
         costs = [problem.evaluate(problem.decode(string)) for string in population.strings]
         assert population.costs.tolist() == costs
     assert outcomes[0] == outcomes[1] == outcomes[2]

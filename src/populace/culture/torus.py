@@ -1,0 +1,46 @@
+"""The paper's periodic lattice of bit strings, which are compared by fingerprint."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.jit import kernel
+from populace.jit.bits import lowest_bit, wrapping_add
+from populace.jit.random import random_word
+
+NEIGHBOURS = 4
+PENDING = 1  # the low bit of a fingerprint marks an agent that is about to change
+
+
+class Torus(NamedTuple):
+    neighbours: Array  # [agent, direction]
+    fingerprints: Array  # the XOR of a random 63-bit key for each set bit
+    keys: Array
+
+
+@lru_cache(maxsize=1)
+def lattice(side: int) -> Array:
+    sites = np.arange(side * side, dtype=np.int32).reshape(side, side)
+    shifted = [np.roll(sites, step, axis) for axis in (0, 1) for step in (-1, 1)]
+    return np.stack(shifted, axis=-1).reshape(-1, NEIGHBOURS)
+
+
+def new_torus(side: int, strings: Array, n_variables: int, rng: Array) -> Torus:
+    torus = Torus(lattice(side), np.zeros(len(strings), np.int64), np.empty(n_variables, np.int64))
+    _take_fingerprints(torus, strings, rng)
+    return torus
+
+
+@kernel
+def _take_fingerprints(torus: Torus, strings: Array, rng: Array) -> None:
+    for variable in range(len(torus.keys)):
+        torus.keys[variable] = random_word(rng) & ~PENDING
+    for agent in range(len(strings)):
+        fingerprint = 0
+        for index, word in enumerate(strings[agent]):
+            while word:
+                fingerprint ^= torus.keys[64 * index + lowest_bit(word)]
+                word &= wrapping_add(word, -1)
+        torus.fingerprints[agent] = fingerprint

@@ -1,0 +1,206 @@
+"""Weighted partial maximum satisfiability."""
+
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from populace.arrays import MAX_INDEX, Array, exact_sum, numeric
+from populace.errors import InputError, whole_number
+from populace.jit import kernel
+from populace.problems.base import Problem
+from populace.problems.coefficients import MAX_VARIABLES
+from populace.result import Solution
+
+HARD = -1  # in place of a weight
+_SOFT_BITS = 31
+
+
+class Formula(NamedTuple):
+    """Literal 2 v + b is true when variable v is b. No clause is empty or has a variable twice."""
+
+    starts: Array
+    literals: Array
+    weights: Array
+    occurrence_starts: Array  # for each literal, the clauses that hold it
+    occurrences: Array
+    total: int  # of the soft weights
+    coarsening: int  # the shift that makes that total fit in _SOFT_BITS
+
+
+@kernel(inline=True)
+def cost_of(formula: Formula, broken: int, lost: int) -> int:
+    """At most 0, and exact, if no hard clause is broken. Otherwise positive."""
+    return broken << _SOFT_BITS | lost >> formula.coarsening if broken else lost - formula.total
+
+
+class MaxSATModel(NamedTuple):
+    formula: Formula
+    tallies: Array  # [agent, soft weight lost or hard clauses broken]
+
+    def assess(self, strings: Array, agent: int) -> Any:
+        self.tallies[agent, 0] = self.tallies[agent, 1] = 0
+        for clause in range(len(self.formula.weights)):
+            _tally(self, strings, agent, clause, -1, 1)
+        return cost_of(self.formula, self.tallies[agent, 1], self.tallies[agent, 0])
+
+    def reassess(self, strings: Array, agent: int, variable: int, value: int, cost: Any) -> Any:
+        formula = self.formula
+        for literal, sign in (2 * variable + value, -1), (2 * variable + 1 - value, 1):
+            for at in range(
+                formula.occurrence_starts[literal], formula.occurrence_starts[literal + 1]
+            ):
+                _tally(self, strings, agent, formula.occurrences[at], literal, sign)
+        return cost_of(formula, self.tallies[agent, 1], self.tallies[agent, 0])
+
+
+@kernel(inline=True)
+def _tally(
+    model: MaxSATModel, strings: Array, agent: int, clause: int, ignored: int, sign: int
+) -> None:
+    """Count the clause in or out if all its literals but `ignored` are false."""
+    formula = model.formula
+    for literal in formula.literals[formula.starts[clause] : formula.starts[clause + 1]]:
+        true = (strings[agent, literal >> 7] >> (literal >> 1 & 63) ^ literal) & 1 == 0
+        sign *= (not true) | (literal == ignored)
+    weight = formula.weights[clause]
+    model.tallies[agent, int(weight == HARD)] += sign * abs(weight)
+
+
+class MaxSAT(Problem):
+    """Satisfy every `hard` clause, and leave the least weight of `clauses` unsatisfied.
+
+    A clause lists literals as DIMACS does: 3 means that x[2] is 1, and -3 that it is 0. `weights`
+    are whole numbers (by default 1) that add up to less than 2**63. `n` is the number of variables,
+    by default the largest that is mentioned. An x that breaks a hard clause has an infinite value.
+    """
+
+    def __init__(
+        self,
+        clauses: Iterable[Iterable[int]],
+        weights: ArrayLike | None = None,
+        *,
+        hard: Iterable[Iterable[int]] = (),
+        n: int | None = None,
+    ) -> None:
+        try:
+            soft, hard = ([list(clause) for clause in given] for given in (clauses, hard))
+        except TypeError:
+            raise InputError("clauses must be lists of literals, such as [[1, -2], [2]]") from None
+        given = np.ones(len(soft), np.int64) if weights is None else _whole("weights", weights)
+        if given.shape != (len(soft),) or given.min(initial=0) < 0:
+            raise InputError(f"weights must be {len(soft):,} numbers, none of them negative")
+        literals = _whole("literals", list(itertools.chain(*soft, *hard)))
+        if literals.ndim != 1 or not literals.all():
+            raise InputError("literals must be single numbers other than 0; variables count from 1")
+        starts = np.cumsum([0, *map(len, soft), *map(len, hard)])
+        self._set_up(starts, literals, np.append(given, np.full(len(hard), HARD)), n)
+
+    @classmethod
+    def _of(cls, starts: Array, literals: Array, weights: Array, n: int | None) -> Self:
+        problem = cls.__new__(cls)
+        problem._set_up(starts, literals, weights, n)
+        return problem
+
+    def _set_up(self, starts: Array, literals: Array, weights: Array, n: int | None) -> None:
+        largest = max(int(literals.max(initial=0)), -int(literals.min(initial=0)))
+        n = whole_number("the number of variables", largest if n is None else n, 0, MAX_VARIABLES)
+        if largest > n:
+            raise InputError(f"there are {n:,} variables, but a clause mentions {largest:,}")
+        if max(len(literals), len(weights)) > MAX_INDEX:
+            raise InputError(f"the limit is {MAX_INDEX:,} literals and clauses")
+        if exact_sum(weights[weights != HARD]) >= 2**63:
+            raise InputError("the soft weights must add up to less than 2**63")
+        self.n_variables, self.n_clauses = n, len(weights)
+        empty = weights[np.diff(starts) == 0]
+        self._always_broken, self._always_lost = (
+            int((empty == HARD).sum()),
+            int(empty[empty > 0].sum()),
+        )
+        coded = (2 * np.abs(literals) - 2 + (literals > 0)).astype(np.int32)
+        starts, coded, weights = _tidy(starts.astype(np.int32), coded, weights.astype(np.int64), n)
+        total = int(weights[weights != HARD].sum())
+        coarsening = max(0, total.bit_length() - _SOFT_BITS)
+        self.formula = Formula(
+            starts, coded, weights, *_invert(starts, coded, n), total, coarsening
+        )
+        self.lowest_cost = -total
+
+    def __repr__(self) -> str:
+        return f"MaxSAT({self.n_variables:,} variables, {self.n_clauses:,} clauses)"
+
+    def _unsatisfied(self, x: Array) -> Array:
+        """The weights of the clauses that x leaves false."""
+        starts, literals, weights = self.formula[:3]
+        return weights[~np.logical_or.reduceat(x[literals >> 1] == literals & 1, starts[:-1])]
+
+    def _broken(self, x: Array) -> int:
+        return self._always_broken + int((self._unsatisfied(x) == HARD).sum())
+
+    def _value(self, x: Array) -> float:
+        return math.inf if self._broken(x) else self._always_lost + int(self._unsatisfied(x).sum())
+
+    def solution(self, plain: Solution) -> Solution:
+        return replace(plain, stats=plain.stats | {"broken_hard_clauses": self._broken(plain.x)})
+
+    def to_cost(self, value: float) -> float:
+        if self._always_broken:
+            return -math.inf
+        return min(0, math.floor(value) - self._always_lost - self.formula.total)
+
+    def to_value(self, cost: float) -> float:
+        broken = cost > 0 or self._always_broken
+        return math.inf if broken else cost + self.formula.total + self._always_lost
+
+    def model(self, agents: int) -> MaxSATModel:
+        return MaxSATModel(self.formula, np.zeros((agents, 2), np.int64))
+
+    def work_per_flip(self) -> int:
+        return 8 + 6 * len(self.formula.literals) // (self.n_variables + 1)
+
+
+def _whole(name: str, values: ArrayLike) -> Array:
+    array = numeric(name, values)
+    limit = 2**53 if array.dtype.kind == "f" else 2**63 - 1
+    if array.size and ((array % 1 != 0).any() or max(int(array.max()), -int(array.min())) > limit):
+        raise InputError(f"{name} must be whole numbers, held exactly in 64 bits")
+    return array.astype(np.int64)
+
+
+@kernel(allocates=True)
+def _tidy(starts: Array, literals: Array, weights: Array, n: int) -> tuple[Array, Array, Array]:
+    """Drop repeated literals, and the clauses that are empty, weightless or always true."""
+    last_seen_in = np.zeros(2 * n, np.int32)
+    size = kept = first = 0
+    for clause in range(len(weights)):
+        always, end = False, starts[clause + 1]
+        for literal in literals[first:end]:
+            always |= last_seen_in[literal ^ 1] == clause + 1
+            literals[size] = literal
+            size += last_seen_in[literal] != clause + 1
+            last_seen_in[literal] = clause + 1
+        if always or first == end or weights[clause] == 0:
+            size = starts[kept]
+        else:
+            weights[kept], starts[kept + 1] = weights[clause], size
+            kept += 1
+        first = end
+    return starts[: kept + 1], literals[:size], weights[:kept]
+
+
+@kernel(allocates=True)
+def _invert(starts: Array, literals: Array, n: int) -> tuple[Array, Array]:
+    places, occurrences = np.zeros(2 * n + 2, np.int32), np.empty(len(literals), np.int32)
+    for literal in literals:
+        places[literal + 2] += 1
+    for literal in range(2, len(places)):
+        places[literal] += places[literal - 1]
+    for clause in range(len(starts) - 1):
+        for literal in literals[starts[clause] : starts[clause + 1]]:
+            occurrences[places[literal + 1]] = clause
+            places[literal + 1] += 1
+    return places[: 2 * n + 1], occurrences

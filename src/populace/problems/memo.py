@@ -1,0 +1,47 @@
+"""The costs of strings that were already evaluated, in a hash table that threads share.
+
+Each slot is two words: a 64-bit hash of the string, and its cost. The first thread to want a
+string claims its slot and the others wait, so the number of evaluations does not depend on timing.
+"""
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.jit import kernel
+from populace.jit.bits import wrapping_add
+from populace.jit.foreign import claim, load_shared
+from populace.jit.random import STEP, scramble
+
+MAX_STRINGS = 2**21
+_PROBES = 256  # never reached while at most MAX_STRINGS fill the table by half
+_NAN = 0x7FF8 << 48  # costs are stored XOR this, so that zero can mean "not yet"
+
+
+def new_memo(strings: float) -> Array:
+    return np.zeros(4 << int(min(strings, MAX_STRINGS) - 1).bit_length(), np.int64)
+
+
+@kernel(inline=True)
+def look_up(memo: Array, string: Array) -> tuple[int, bool]:
+    """Where the string's cost goes (or -1), and whether it is the caller who must work it out."""
+    key = 0
+    for word in string:
+        key = scramble(wrapping_add(key ^ word, STEP))
+    for probe in range(_PROBES):
+        slot = 2 * ((key >> 24) + probe) & len(memo) - 1
+        found = claim(memo, slot, key | 1)
+        if found == 0 or found == key | 1:
+            return slot + 1, found == 0
+    return -1, True
+
+
+@kernel(inline=True)
+def recall(memo: Array, slot: int) -> float:
+    while load_shared(memo, slot) == 0:
+        pass
+    return float(np.int64(memo[slot] ^ _NAN).view(np.float64))
+
+
+@kernel(inline=True)
+def remember(memo: Array, slot: int, cost: float) -> None:
+    claim(memo, slot, np.float64(cost).view(np.int64) ^ _NAN)

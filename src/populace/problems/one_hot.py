@@ -1,0 +1,128 @@
+"""A QUBO with one-hot groups, posed as one variable of many values for each group.
+
+Each value is an *option*: a variable of the QUBO, or for an ungrouped one also its absence.
+"""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.errors import InputError
+from populace.problems.base import Problem
+from populace.problems.couplings import Couplings, coupled, field_at
+from populace.problems.quadratic import Quadratic
+from populace.problems.strings import Alphabet, trait
+
+
+class OneHotModel(NamedTuple):
+    couplings: Couplings  # between options; linear terms couple to an extra one, always chosen
+    firsts: Array  # the first option of each group
+    shift: int
+    chosen: Array  # [agent, option]
+
+    def assess(self, strings: Array, agent: int) -> Any:
+        chosen, cost = self.chosen[agent], 0.0
+        chosen[:] = False
+        chosen[len(chosen) - 1] = True
+        for group in range(len(self.firsts) - 1):
+            option = self.firsts[group] + trait(strings[agent], group, self.shift)
+            cost += field_at(self.couplings, chosen, option)
+            chosen[option] = True
+        return cost
+
+    def reassess(self, strings: Array, agent: int, variable: int, value: int, cost: Any) -> Any:
+        chosen, old = self.chosen[agent], self.firsts[variable]
+        new = old + value
+        while not chosen[old]:
+            old += 1
+        chosen[old], chosen[new] = False, True
+        return cost + field_at(self.couplings, chosen, new) - field_at(self.couplings, chosen, old)
+
+
+def listed_groups(one_hot: Any) -> list[list[Hashable]]:
+    try:
+        groups = [group if isinstance(group, str) else list(group) for group in one_hot]
+        if all(isinstance(group, list) and set(group) for group in groups):
+            return groups  # type: ignore[return-value]
+    except TypeError:
+        pass
+    raise InputError("one_hot must be a list of groups, each a list of at least one variable")
+
+
+class OneHot(Problem):
+    cost_type = np.float64
+
+    def __init__(self, qubo: Quadratic, groups: Iterable[list[Hashable]]) -> None:
+        self._qubo, self.maximize, self.n_variables = qubo, qubo.maximize, qubo.n_variables
+        unused = {label: index for index, label in enumerate(qubo.variables)}
+        members, counts = [], []
+        for group in groups:
+            for label in group:
+                if label not in unused:
+                    known = label in list(qubo.variables)
+                    cause = "twice; groups must not overlap" if known else "although Q does not"
+                    raise InputError(f"one_hot has the variable {label!r} {cause}")
+                members.append(unused.pop(label))
+            counts.append(len(group))
+        self._n_groups = len(counts)
+        # An absence stands for one variable more than there are, which is cut off again.
+        pairs = [index for free in unused.values() for index in (self.n_variables, free)]
+        self._variable_of = np.array(members + pairs)
+        self.alphabet = Alphabet.of(np.array(counts + [2] * len(unused)))
+        self.firsts = np.append(0, self.alphabet.counts.cumsum()).astype(np.int32)
+
+    def check_groups(self, x: Array) -> None:
+        ones = np.add.reduceat(np.append(x, 0)[self._variable_of], self.firsts[:-1])
+        for group in np.flatnonzero(ones[: self._n_groups] != 1)[:1]:
+            raise InputError(f"x has {ones[group]:g} ones in one-hot group {group}, not one")
+
+    @cached_property
+    def couplings(self) -> Couplings:
+        n = len(self._variable_of)
+        option_of = np.empty(self.n_variables + 1, np.int32)
+        option_of[self._variable_of] = np.arange(n)
+        group_of = np.arange(len(self.firsts)).repeat([*self.alphabet.counts, 1])
+        _, rows, columns, values = self._qubo._terms
+        rows, columns = option_of[rows], option_of[columns]
+        columns[rows == columns] = n
+        apart = group_of[rows] != group_of[columns]  # other products are always zero
+        sign = -1.0 if self.maximize else 1.0
+        return coupled(n + 1, rows[apart], columns[apart], sign * values[apart])
+
+    @cached_property
+    def resolution(self) -> float:  # type: ignore[override]
+        return self._qubo.resolution
+
+    def model(self, agents: int) -> OneHotModel:
+        chosen = np.zeros((agents, self.couplings.n), bool)
+        return OneHotModel(self.couplings, self.firsts, self.alphabet.shift, chosen)
+
+    def bytes_per_agent(self) -> int:
+        return self.couplings.n
+
+    def work_per_flip(self) -> int:
+        return 20 + 2 * len(self.couplings.values) // self.couplings.n
+
+    def _value(self, x: Array) -> float:
+        return self._qubo._value(x)
+
+    def to_cost(self, value: float) -> float:
+        return self._qubo.offset - value if self.maximize else value - self._qubo.offset
+
+    def to_value(self, cost: float) -> float:
+        return self._qubo.rounded(self._qubo.offset + (-cost if self.maximize else cost))
+
+    def to_x(self, traits: Array) -> Array:
+        x = np.zeros(self.n_variables + 1, np.int64)
+        x[self._variable_of[self.firsts[:-1] + traits]] = 1
+        return x[:-1]
+
+    def to_traits(self, x: Array) -> Array:
+        traits = np.zeros(len(self.firsts) - 1, np.int64)
+        options = np.flatnonzero(np.append(x, 0)[self._variable_of])
+        groups = self.firsts.searchsorted(options, "right") - 1
+        traits[groups] = options - self.firsts[groups]
+        return traits

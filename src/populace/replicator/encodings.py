@@ -1,0 +1,89 @@
+"""Three ways to hold a variable of many values as replicators, selected by sampled fitness.
+
+`draw` samples assignments, and `select` takes their merits, which add up to 1. The merit of the
+samples that hold a value estimates p f / mean f, so moving the proportions part of the way towards
+it is one Euler step of the selection equation.
+"""
+
+from typing import Protocol
+
+import numpy as np
+
+from populace.arrays import Array, check_memory
+
+_SELECTION = 25  # the steps of a run add up to this
+
+
+class Encoding(Protocol):
+    def __init__(self, counts: Array, generations: int) -> None: ...
+    def draw(self, rng: np.random.Generator, samples: int) -> Array: ...
+    def select(self, merits: Array) -> None: ...
+
+
+class Simplex:
+    """A proportion for each value."""
+
+    def __init__(self, counts: Array, generations: int) -> None:
+        check_memory("a proportion for each value", 40 * int(counts.sum(dtype=np.int64)))
+        self._ends = np.cumsum(counts, dtype=np.int64)
+        self._firsts, self._step = self._ends - counts, min(0.5, _SELECTION / generations)
+        self._equal = self._proportions = np.repeat(1 / counts, counts)
+        self._mutation = self._step / (len(counts) + 1)  # keeps any value from dying out
+
+    def draw(self, rng: np.random.Generator, samples: int) -> Array:
+        n = len(self._ends)
+        points = np.arange(n)[:, None] + rng.random((n, samples))
+        drawn = self._proportions.cumsum().searchsorted(points).T
+        self._drawn = drawn.clip(self._firsts, self._ends - 1)
+        values: Array = self._drawn - self._firsts
+        return values
+
+    def select(self, merits: Array) -> None:
+        each = merits.repeat(len(self._ends))
+        favoured = np.bincount(self._drawn.ravel(), each, len(self._proportions))
+        selected = self._proportions + self._step * (favoured - self._proportions)
+        self._proportions = selected + self._mutation * (self._equal - selected)
+
+
+class Bits:
+    """A pair of replicators for each bit of a Gray code, which is scaled to the values."""
+
+    def __init__(self, counts: Array, generations: int) -> None:
+        self._counts, self._widths = counts, np.frexp(np.maximum(counts - 1, 1))[1]
+        self._firsts = np.cumsum(self._widths) - self._widths
+        self._places = np.arange(self._widths.sum()) - self._firsts.repeat(self._widths)
+        self._bits = Simplex(np.full(len(self._places), 2), generations)
+
+    def draw(self, rng: np.random.Generator, samples: int) -> Array:
+        codes = np.add.reduceat(self._bits.draw(rng, samples) << self._places, self._firsts, axis=1)
+        for shift in (1, 2, 4, 8, 16):
+            codes ^= codes >> shift
+        values: Array = codes * self._counts >> self._widths
+        return values
+
+    def select(self, merits: Array) -> None:
+        self._bits.select(merits)
+
+
+class Interval:
+    """One point of (0, 1), which is divided evenly among the values, and a spread around it."""
+
+    def __init__(self, counts: Array, generations: int) -> None:
+        self._counts, self._step = counts, min(0.5, 2 * _SELECTION / generations)
+        self._points, self._variances = np.full(len(counts), 0.5), np.full(len(counts), 0.1)
+        self._least = (1 / counts / np.sqrt(8 * np.log(len(counts) + 1))) ** 2
+
+    def draw(self, rng: np.random.Generator, samples: int) -> Array:
+        spread = np.sqrt(self._variances) * rng.standard_normal((samples, len(self._counts)))
+        self._drawn = (self._points + spread).clip(0, 1)
+        values: Array = np.minimum(self._drawn * self._counts, self._counts - 1).astype(np.int64)
+        return values
+
+    def select(self, merits: Array) -> None:
+        offsets = self._drawn - self._points
+        self._points += min(1, 4 * self._step) * merits @ offsets
+        self._variances += self._step * (merits @ offsets**2 - self._variances)
+        self._variances = np.maximum(self._variances, self._least)
+
+
+ENCODINGS: dict[str, type[Encoding]] = {"simplex": Simplex, "bits": Bits, "interval": Interval}

@@ -1,0 +1,96 @@
+"""Replicators propose a clique, and the walk improves it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from populace.arrays import Array, check_memory
+from populace.graphs.convert import masked
+from populace.problems.max_clique import MaxClique, Rivalry, greedy
+from populace.pulse import pulsing
+from populace.solving.cliques import regions
+from populace.solving.cliques.motzkin_straus import select
+from populace.solving.cliques.walk import new_region
+from populace.solving.restarts import Attempt, Heuristic, Scored
+
+_DENSE_FROM = 0.05
+_WHOLE_SETS_UP_TO = 2000  # vertices
+_PROPOSING_SHARE = 0.1
+_FEWEST_GENERATIONS, _MOST_GENERATIONS = 3, 100
+_SHARES = 4  # attempts, among which the roots of neighbourhoods are dealt out
+
+
+class CliqueSearch(Heuristic):
+    generations = 200
+    problem: MaxClique
+
+    def __init__(self, problem: MaxClique) -> None:
+        super().__init__(problem)
+        self.graph, n = problem.rivalry, problem.n_variables
+        arcs = len(self.graph.neighbours)
+        self.whole = arcs >= _DENSE_FROM * n * n or (problem.independent and n <= _WHOLE_SETS_UP_TO)
+        self.sweep_work = 2 * arcs + 20 * n
+        self.first_work = max(self.first_work, (4 if self.whole else 30) * self.sweep_work)
+        self.planned_work = max(min(10**9, 2 * 10**6 * n), 12 * self.first_work)
+        if problem.independent and not self.whole:
+            self.attempts = 1  # each goes on from the champion, so more would add little
+
+    @cached_property
+    def _later(self) -> tuple[Rivalry, Array]:
+        """Each vertex's later neighbours, and the vertices, last first."""
+        graph, order = self.graph, regions.degeneracy_order(self.graph)
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        keep = ranks[graph.neighbours] > ranks.repeat(np.diff(graph.starts))
+        starts, neighbours = masked(graph.starts, graph.neighbours, keep)
+        return graph._replace(starts=starts, neighbours=neighbours), order[::-1]
+
+    def bound(self) -> float:
+        if self.whole or self.problem.independent:
+            return -float(self.graph.weights.sum())
+        starts, neighbours, weights, _ = self._later[0]
+        owners = np.arange(len(weights)).repeat(np.diff(starts))
+        return -float((weights + np.bincount(owners, weights[neighbours], len(weights))).max())
+
+    def scored(self, traits: Array) -> Scored:
+        chosen = self.problem.to_x(traits)
+        return -float(self.graph.weights[chosen == 1].sum()), chosen
+
+    def propose(self, attempt: Attempt, generations: int) -> Iterator[Scored]:
+        logs = attempt.rng.normal(
+            0, 0.01 * (1 + 10 * (attempt.number % 8)), len(self.graph.weights)
+        )
+        with pulsing(attempt.budget, 2**62, 2**19, attempt.carry_on) as pulse:
+            select(self.graph, logs, generations, pulse)
+        yield self.scored(greedy(self.graph, np.argsort(-logs)))
+
+    def attempt(self, attempt: Attempt) -> Scored:
+        if attempt.champion is None or self.whole:
+            generations = int(_PROPOSING_SHARE * attempt.work / self.sweep_work)
+            fewest = _FEWEST_GENERATIONS if self.attempts > 1 else _MOST_GENERATIONS // 2
+            ((cost, chosen),) = self.propose(
+                attempt, min(max(generations, fewest), _MOST_GENERATIONS)
+            )
+        else:
+            cost, chosen = self.scored(attempt.champion)
+        if cost <= attempt.goal or attempt.budget.spent():
+            return cost, chosen
+        # A byte counts conflicts quickest. A clique that outgrows it gets more room next time.
+        largest = max(chosen.sum(), 0 if attempt.champion is None else attempt.champion.sum())
+        tally = np.uint8 if largest < 150 or self.attempts == 1 else np.int32
+        with attempt.walking(chosen) as (record, pulse):
+            record.cost[0], common = cost, (attempt.goal, attempt.stream(), record, pulse)
+            if self.whole:
+                check_memory("the table of conflicts", len(chosen) ** 2)
+                regions.search_all(self.graph, new_region(len(chosen), tally), chosen, *common)
+            elif self.problem.independent:
+                regions.search_balls(self.graph, new_region(regions.BALL, tally), chosen, *common)
+            else:
+                later, roots = self._later
+                region = new_region(int(np.diff(later.starts).max()), tally)
+                share = roots[attempt.number % _SHARES :: _SHARES].copy()
+                regions.search_neighbourhoods(
+                    later, region, share, attempt.work // self.first_work, *common
+                )
+        return self.scored(record.traits)

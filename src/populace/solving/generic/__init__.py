@@ -1,0 +1,1 @@
+"""The default search for a problem that offers nothing but its costs."""

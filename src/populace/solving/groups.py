@@ -1,0 +1,138 @@
+"""QUBOs with one-hot groups: replicators on a simplex for each group, then tabu search."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.jit import kernel
+from populace.jit.random import below, quick_next, random_word
+from populace.problems.couplings import Couplings
+from populace.problems.one_hot import OneHot
+from populace.pulse import Pulse, beat
+from populace.replicator.binary import LANES
+from populace.replicator.simplex import select
+from populace.solving.quadratic.glass import Glass
+from populace.solving.restarts import Attempt, Heuristic, Record, Scored, offer, touch
+
+_SCANNED = 4000  # options at most, for each move
+_TENURES = (0.02, 0.1, 0.3)  # shares of the groups
+_RANDOM_TENURE = 10
+
+
+class GroupSearch(Heuristic):
+    lanes = LANES
+    problem: OneHot
+
+    def __init__(self, problem: OneHot) -> None:
+        super().__init__(problem)
+        couplings = problem.couplings
+        self.glass = Glass(couplings)
+        self.sweep_work = self.glass.sweep_work + 10 * couplings.n
+        self.first_work = max(self.first_work, 50 * self.sweep_work)
+        self.planned_work = int(np.clip(8000 * self.sweep_work, 10**8, max(4e9, self.first_work)))
+        # Linear terms only tilt the landscape; the couplings say how rough it is.
+        pairs = (couplings.neighbours < couplings.n - 1) & (couplings.owners() < couplings.n - 1)
+        scaled = couplings.values[pairs] / np.abs(couplings.values).max(initial=1e-300)
+        self.strength = max(1e-9, float(np.sqrt(scaled @ scaled / couplings.n)))
+
+    def propose(self, attempt: Attempt, generations: int) -> Iterator[Scored]:
+        firsts, proportions = self.problem.firsts, self.glass.lanes()
+        proportions[firsts[-1]] = 1
+        settings = generations, self.sweep_work, attempt.rng, attempt.budget, attempt.carry_on
+        select(self.glass.rounded, firsts, self.strength, proportions, *settings)
+        return (self.scored(_commonest(firsts, proportions, lane)) for lane in range(LANES))
+
+    def attempt(self, attempt: Attempt) -> Scored:
+        if attempt.champion is not None and attempt.number % 2:
+            traits = attempt.champion.copy()
+        else:
+            generations = max(10, attempt.work // (2 * self.sweep_work))
+            traits = self.best_proposal(attempt, generations)
+            attempt.work //= 2
+        tenure = int(_TENURES[attempt.number // 2 % len(_TENURES)] * len(traits))
+        options = self.problem.couplings.n
+        walk = _Walk(self.problem.firsts, traits, np.zeros(options), np.zeros(options, np.int64))
+        with attempt.walking(traits) as (record, pulse):
+            _search(
+                self.problem.couplings, walk, tenure, attempt.goal, attempt.stream(), record, pulse
+            )
+        return self.scored(record.traits)
+
+
+@kernel(allocates=True)
+def _commonest(firsts: Array, proportions: Array, lane: int) -> Array:
+    traits = np.zeros(len(firsts) - 1, np.int64)
+    for group, first in enumerate(firsts[: len(traits)]):
+        for value in range(firsts[group + 1] - first):
+            if proportions[first + value, lane] > proportions[first + traits[group], lane]:
+                traits[group] = value
+    return traits
+
+
+class _Walk(NamedTuple):
+    firsts: Array
+    traits: Array
+    fields: Array  # what each option would cost, given the other groups' choices
+    barred_until: Array
+
+
+@kernel(inline=True)
+def _add(couplings: Couplings, fields: Array, option: int, sign: float) -> int:
+    """Returns the work."""
+    for arc in range(couplings.starts[option], couplings.starts[option + 1]):
+        fields[couplings.neighbours[arc]] += sign * couplings.values[arc]
+    return int(couplings.starts[option + 1] - couplings.starts[option])
+
+
+@kernel(inline=True)
+def _best_move(walk: _Walk, move: int, record_gap: float, rng: Array) -> tuple[int, int, int]:
+    """A group, or -1, with its option and the work. A barred option may still set a record."""
+    firsts, fields, groups = walk.firsts, walk.fields, len(walk.traits)
+    group, draw = below(rng, groups), random_word(rng) | 1
+    best, winner, winning_option, winning_draw, scanned = np.inf, -1, 0, 0, 0
+    for _ in range(groups):
+        own = firsts[group] + walk.traits[group]
+        for option in range(firsts[group], firsts[group + 1]):
+            rise = fields[option] - fields[own]
+            if (rise <= best) & (option != own) and (
+                walk.barred_until[option] <= move or rise < record_gap
+            ):
+                draw = quick_next(draw)
+                if rise < best or draw > winning_draw:
+                    best, winner, winning_option, winning_draw = rise, group, option, draw
+        scanned += firsts[group + 1] - firsts[group]
+        if scanned > _SCANNED:
+            break
+        group = group + 1 if group + 1 < groups else 0
+    return winner, winning_option, scanned
+
+
+@kernel
+def _search(
+    couplings: Couplings,
+    walk: _Walk,
+    tenure: int,
+    goal: float,
+    rng: Array,
+    record: Record,
+    pulse: Pulse,
+) -> None:
+    firsts, traits, fields = walk.firsts, walk.traits, walk.fields
+    cost, move, work = 0.0, 0, _add(couplings, fields, len(fields) - 1, 1.0)
+    for group, value in enumerate(traits):
+        cost += fields[firsts[group] + value]
+        _add(couplings, fields, firsts[group] + value, 1.0)
+    offer(record, traits, cost)
+    while record.cost[0] > goal and beat(pulse, 30 + work):
+        move += 1
+        group, new, work = _best_move(walk, move, record.cost[0] - cost, rng)
+        if group >= 0:
+            old = firsts[group] + traits[group]
+            cost += fields[new] - fields[old]
+            work += _add(couplings, fields, old, -1.0) + _add(couplings, fields, new, 1.0)
+            walk.barred_until[old] = move + 2 + tenure + below(rng, _RANDOM_TENURE)
+            traits[group] = new - firsts[group]
+            touch(record, group)
+            offer(record, traits, cost)

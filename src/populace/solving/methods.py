@@ -1,0 +1,91 @@
+"""Which search serves which problem."""
+
+from importlib import import_module
+from typing import TypeAlias
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.culture.settings import Culture
+from populace.errors import InputError
+from populace.problems.base import Answer, Problem
+from populace.problems.quadratic import Quadratic
+from populace.replicator.settings import Replicator
+from populace.solving.exhaustive import search_exhaustively
+from populace.solving.restarts import Heuristic, restart, run_replicators
+
+Method: TypeAlias = str | Culture | Replicator
+
+# A problem that is not listed here gets the methods that need only its model. The names are text
+# so that a call imports no more than it uses.
+_HEURISTICS = {
+    "MaxClique": "cliques.search.CliqueSearch",
+    "MaxSAT": "clauses.search.ClauseSearch",
+    "OneHot": "groups.GroupSearch",
+    "Perceptron": "perceptron.PerceptronSearch",
+    "Quadratic": "quadratic.proposals.SpinReplicators",
+}
+_EXACT_BITS = 22
+_EXACT_BITS_OF_UNKNOWN_WORK = 12
+
+
+def search(
+    problem: Problem, method: Method, budget: Budget, goal: float, starts: list[Array], count: int
+) -> Answer:
+    quadratic = method == "auto" and isinstance(problem, Quadratic)
+    if count > 1 and problem.repairs:
+        raise InputError(f"n_solutions does not apply to a {type(problem).__name__}")
+    if count > 1 and not (quadratic or method == "exhaustive"):
+        raise InputError('n_solutions needs method="exhaustive", or "auto" on a quadratic problem')
+    if isinstance(method, Culture):
+        from populace.culture.engine import run_culture
+
+        return run_culture(problem, method, budget, goal)
+    if quadratic and isinstance(problem, Quadratic):
+        from populace.solving.quadratic.search import search
+
+        return search(problem, budget, goal, starts, count)
+    if count == 1:
+        goal = max(goal, problem.lowest_cost)
+    if isinstance(method, Replicator):
+        return _replicate(problem, method, budget, goal)
+    if method == "exhaustive":
+        return search_exhaustively(problem, budget, goal, count)
+    return _auto(problem, budget, goal, starts)
+
+
+def _heuristic(problem: Problem) -> Heuristic | None:
+    for kind in type(problem).__mro__:
+        if kind.__name__ in _HEURISTICS:
+            module, name = f"populace.solving.{_HEURISTICS[kind.__name__]}".rsplit(".", 1)
+            heuristic: Heuristic = getattr(import_module(module), name)(problem)
+            return heuristic
+    return None
+
+
+def _replicate(problem: Problem, settings: Replicator, budget: Budget, goal: float) -> Answer:
+    heuristic = _heuristic(problem)
+    if heuristic is None:
+        from populace.solving.sampling import run_sampled
+
+        return run_sampled(problem, settings, budget, goal)
+    if settings.encoding != Replicator.encoding:
+        raise InputError("encoding applies only to a BlackBox")
+    return run_replicators(heuristic, settings, budget, goal)
+
+
+def _auto(problem: Problem, budget: Budget, goal: float, starts: list[Array]) -> Answer:
+    strings = problem.alphabet.n_strings()
+    bits = _EXACT_BITS if problem.work_per_flip() < 1000 else _EXACT_BITS_OF_UNKNOWN_WORK
+    if strings <= min(2**bits, problem.evaluations_left() - len(starts)):
+        answer = search_exhaustively(problem, budget, goal)
+        if starts:  # the search may have been cut short
+            choose = max if problem.maximize else min
+            candidates = [answer.x, *(problem.to_x(problem.to_traits(x)) for x in starts)]
+            answer = answer._replace(x=choose(candidates, key=problem._value))
+        return answer
+    heuristic = _heuristic(problem)
+    if heuristic is None:
+        from populace.solving.generic.search import search
+
+        return search(problem, budget, goal, starts)
+    return restart(heuristic, budget, goal, starts)

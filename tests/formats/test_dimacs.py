@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from populace import InputError, read_problem, solve
+from populace.cli import run
+
+OLD = "c top is 9\np wcnf 3 5 9\n9 1 2 0\n12 -1 -2 0\n5 1 0\n0 3 0\n7 2 0\n"
+NEW = "My formula\nh 1 2 0\nH -1 -2 0\n\n5 1 0\n0 3 0\n7 2 0"
+TRIANGLE = "c a comment\np edge 4 4\nn 4 9\ne 1 2\ne 2 3\nE 3 1\ne 3 4\n"
+
+
+def read(tmp_path, name, text, **options):
+    (tmp_path / name).write_text(text, encoding="utf-8", newline="")
+    return read_problem(tmp_path / name, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.wcnf", OLD),
+        ("a.wcnf", NEW),
+        ("a", OLD.upper()),
+        ("a.cnf", "\ufeff" + OLD.replace("\n", "\r\n")),
+    ],
+)
+def test_both_syntaxes(tmp_path, name, text):
+    assert solve(read(tmp_path, name, text)).value == 5
+
+
+def test_weights_are_exact(tmp_path):
+    text = f"{2**62} 1 0\n{2**62 - 1} -1 0\n"
+    assert solve(read(tmp_path, "a.wcnf", text)).value == 2**62 - 1
+
+
+@pytest.mark.parametrize(("kind", "value"), [(None, 10), ("independent", 10), ("maxcut", 3)])
+def test_graphs(tmp_path, kind, value):
+    assert solve(read(tmp_path, "graph.txt", TRIANGLE, kind=kind)).value == value
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.cnf", "p cnf 2 2\n1 2 0\n", "says 2 clauses"),
+        ("a.cnf", "p cnf 2 1\n\n1 3 0\n", "line 3: variable 3"),
+        ("a.cnf", "p cnf 2 1\n1 2\n", "not closed"),
+        ("a.cnf", "1 2 0\n", "expected a line"),
+        ("a.cnf", f"p cnf {10**15} 0\n", "at most"),
+        ("a.wcnf", "p wcnf 2 1\n1.5 2 0\n", "line 2: .*whole numbers"),
+        ("a.wcnf", "h 1 0\n-3 2 0\n", "line 2: .*not a weight"),
+        ("a.wcnf", "h 1 0\n3 2\nh 1 0\n", "is a 0 missing"),
+        ("a.wcnf", "3 2\nh 1 0\n", "is a 0 missing"),
+        ("a.clq", "p edge 3 2\ne 1 2\n", "says 2 edges"),
+        ("a.clq", "p edge 3 1\ne 0 2\n", "line 2: vertex 0"),
+        ("a.clq", "e 1 2\np edge 3 1\n", "line 1: data comes before"),
+        ("a.clq", f"p edge {10**15} 0\n", "limit"),
+    ],
+)
+def test_errors(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, text)
+
+
+def test_a_broken_hard_clause_fails_the_command(tmp_path, capsys):
+    (tmp_path / "a.wcnf").write_text("h 1 0\nh -1 0\n")
+    assert run(["solve", str(tmp_path / "a.wcnf"), "--json", "-o", str(tmp_path / "x")]) == 3
+    printed = capsys.readouterr()
+    fields = json.loads(printed.out)
+    assert (fields["value"], fields["feasible"]) == (None, False)
+    assert "breaks 1 hard" in printed.err and not (tmp_path / "x").exists()

@@ -1,0 +1,100 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from populace import Culture, InputError, MaxSAT, Replicator, solve
+from populace.budget import Budget
+from populace.pulse import pulsing
+from populace.solving.clauses.learning import satisfy
+
+
+def holds(clause, x):
+    return any(x[abs(literal) - 1] == (literal > 0) for literal in clause)
+
+
+def lost(soft, weights, hard, x):
+    if not all(holds(clause, x) for clause in hard):
+        return math.inf
+    return sum(weight for clause, weight in zip(soft, weights, strict=True) if not holds(clause, x))
+
+
+def random_clauses(rng, n, m, length):
+    return [
+        ((rng.choice(n, length, False) + 1) * rng.choice([-1, 1], length)).tolist()
+        for _ in range(m)
+    ]
+
+
+CLAUSES = st.lists(st.lists(st.integers(-5, 5).filter(bool), max_size=4), max_size=7)
+
+
+@given(CLAUSES, CLAUSES, st.data())
+@settings(max_examples=80)
+def test_small_formulas_exactly(soft, hard, data):
+    weight = st.sampled_from([0, 1, 3, 2**60, 2**60 + 1])
+    weights = data.draw(st.lists(weight, min_size=len(soft), max_size=len(soft)))
+    best = min(lost(soft, weights, hard, x) for x in itertools.product((0, 1), repeat=5))
+    problem = MaxSAT(soft, weights, hard=hard, n=5)
+    for method in (Culture(side=2), Replicator(starts=2, generations=5), "auto"):
+        result = solve(problem, method)
+        assert result.value == lost(soft, weights, hard, result.x)
+        assert result.stats["broken_hard_clauses"] == sum(not holds(c, result.x) for c in hard)
+    assert (result.value, result.feasible) == (best, best < math.inf)
+    padded = solve(
+        MaxSAT(soft, weights, hard=hard, n=40), time_limit=0.01
+    )  # too large to enumerate
+    assert padded.value == lost(soft, weights, hard, padded.x)
+
+
+@pytest.mark.parametrize("n_hard", [0, 70])
+def test_local_search_matches_exhaustive_search(n_hard):
+    rng = np.random.default_rng(n_hard)
+    weights = 2**50 + rng.integers(2**49, size=150)
+    problem = MaxSAT(
+        random_clauses(rng, 23, 150, 2), weights, hard=random_clauses(rng, 23, n_hard, 3)
+    )
+    best = solve(problem, "exhaustive").value
+    results = [solve(problem, target=best, threads=threads) for threads in (1, 3)]
+    assert (results[0].value, results[0].stop) == (best, "target")
+    assert (results[0].x == results[1].x).all()
+
+
+def test_a_planted_formula_is_satisfied():
+    rng = np.random.default_rng(0)
+    planted = rng.integers(2, size=300)
+    clauses = [c for c in random_clauses(rng, 300, 1450, 3) if holds(c, planted)]
+    result = solve(MaxSAT(clauses))
+    assert result.stop == "optimal" and all(holds(clause, result.x) for clause in clauses)
+
+
+def test_learning_satisfies_whatever_can_be():
+    rng, outcomes = np.random.default_rng(0), set()
+    for _ in range(60):
+        hard = random_clauses(rng, 18, 80, 3) + random_clauses(rng, 18, 1, 1)
+        problem = MaxSAT([], hard=hard, n=18)
+        with pulsing(Budget(), 2**60, 2**60, lambda: True) as pulse:
+            x = satisfy(problem.formula, rng.integers(2, size=18), rng.permutation(18), pulse)
+        possible = solve(problem, "exhaustive").feasible
+        assert all(holds(clause, x) for clause in hard) == possible
+        outcomes.add(possible)
+    assert outcomes == {False, True}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([1, 2],), "lists of literals"),
+        (([[1, 0]],), "other than 0"),
+        (([[1.5]],), "whole numbers"),
+        (([[1]], [-1]), "negative"),
+        (([[1], [2]], [2**62, 2**62]), "less than 2..63"),
+        (([[10**12]],), "at most"),
+    ],
+)
+def test_refusals(arguments, message):
+    with pytest.raises(InputError, match=message):
+        MaxSAT(*arguments)

@@ -1,0 +1,66 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from populace import QUBO, Culture, InputError, Replicator, generate, solve
+
+
+@given(st.integers(0, 10**6), st.booleans())
+@settings(max_examples=30)
+def test_groups_hold_and_auto_is_best(seed, maximize):
+    rng = np.random.default_rng(seed)
+    Q, order = rng.integers(-9, 10, (8, 8)), rng.permutation(8).tolist()
+    groups = [order[:3], order[3:4], order[4:6]]
+    values = [
+        x @ Q @ x + 2
+        for x in map(np.array, itertools.product((0, 1), repeat=8))
+        if all(x[group].sum() == 1 for group in groups)
+    ]
+    problem = QUBO(Q, 2, maximize=maximize, one_hot=groups)
+    for method in (Culture(side=3), Replicator(generations=20, starts=3), "auto"):
+        result = solve(problem, method)
+        assert result.value == result.x @ Q @ result.x + 2
+        assert all(result.x[group].sum() == 1 for group in groups)
+        assert result.stats.get("best_value", result.value) == result.value
+    assert result.value == (max if maximize else min)(values)
+
+
+def test_tabu_search_matches_exhaustive_search():
+    Q = np.random.default_rng(0).normal(size=(44, 44))
+    problem = QUBO(Q, one_hot=np.arange(42).reshape(7, 6)[:6])
+    best = solve(problem, "exhaustive").value
+    results = [solve(problem, threads=threads) for threads in (1, 3)]
+    assert results[0].value == best and (results[0].x == results[1].x).all()
+
+
+def test_replicators_alone_colour_a_grid():
+    clashes = sparse.kron(generate.grid(12, 12).to_scipy(), sparse.eye(3))
+    assert solve(QUBO(clashes, one_hot=np.arange(432).reshape(144, 3)), "replicator").value == 0
+
+
+def test_labels_that_only_a_group_mentions_are_variables():
+    result = solve(QUBO({("a", "a"): 1, ("b", "b"): 2}, one_hot=[["a", "b", "c"]]))
+    assert result.assignment == {"a": 0, "b": 0, "c": 1}
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [
+        ([[0, 1], [1, 2]], "overlap"),
+        ([[0, 7]], "Q does not"),
+        ([0, 1], "list of groups"),
+        ([[]], "at least one"),
+    ],
+)
+def test_bad_groups(groups, message):
+    with pytest.raises(InputError, match=message):
+        QUBO(np.eye(3), one_hot=groups)
+
+
+def test_a_start_must_keep_the_groups():
+    with pytest.raises(InputError, match="2 ones"):
+        solve(QUBO(np.eye(3), one_hot=[[0, 1]]), initial=[1, 1, 0])
