@@ -6,6 +6,30 @@ from common import header, parser, row, timed
 from scipy import sparse
 
 import populace
+from populace.replicator import settings
+from populace.replicator.encodings import ENCODINGS, Simplex
+
+
+class Bits:
+    """A pair of replicators for each bit of a Gray code, which is scaled to the values.
+
+    It wins nowhere, so it is kept here and not in the package.
+    """
+
+    def __init__(self, counts, generations):
+        self._counts, self._widths = counts, np.frexp(np.maximum(counts - 1, 1))[1]
+        self._firsts = np.cumsum(self._widths) - self._widths
+        self._places = np.arange(self._widths.sum()) - self._firsts.repeat(self._widths)
+        self._bits = Simplex(np.full(len(self._places), 2), generations)
+
+    def draw(self, rng, samples):
+        codes = np.add.reduceat(self._bits.draw(rng, samples) << self._places, self._firsts, axis=1)
+        for shift in (1, 2, 4, 8, 16):
+            codes ^= codes >> shift
+        return codes * self._counts >> self._widths
+
+    def select(self, merits):
+        self._bits.select(merits)
 
 
 @numba.njit
@@ -43,6 +67,7 @@ def black_boxes(rng):
 
 
 def encodings():
+    ENCODINGS["bits"], settings.ENCODINGS = Bits, (*settings.ENCODINGS, "bits")
     methods = {
         name: populace.Replicator(starts=1, encoding=name)
         for name in ("simplex", "bits", "interval")

@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from populace.culture.settings import Culture as Culture
     from populace.errors import InputError as InputError
     from populace.errors import Interrupted as Interrupted
-    from populace.formats.read import read_graph as read_graph
-    from populace.formats.read import read_problem as read_problem
+    from populace.formats.read_graph import read_graph as read_graph
+    from populace.formats.read_graph import read_mesh as read_mesh
+    from populace.formats.read_problem import read_problem as read_problem
     from populace.graphs.convert import as_graph as as_graph
     from populace.graphs.graph import Graph as Graph
+    from populace.graphs.mesh import Mesh as Mesh
     from populace.partitioning.partition import partition as partition
     from populace.partitioning.result import Evaluation as Evaluation
     from populace.partitioning.result import Partition as Partition
@@ -44,6 +46,7 @@ _HOMES = {
     "MaxClique": "problems.max_clique",
     "MaxCut": "problems.maxcut",
     "MaxSAT": "problems.max_sat",
+    "Mesh": "graphs.mesh",
     "QUBO": "problems.qubo",
     "Partition": "partitioning.result",
     "Perceptron": "problems.perceptron",
@@ -53,8 +56,9 @@ _HOMES = {
     "as_graph": "graphs.convert",
     "evaluate": "partitioning.result",
     "partition": "partitioning.partition",
-    "read_graph": "formats.read",
-    "read_problem": "formats.read",
+    "read_graph": "formats.read_graph",
+    "read_mesh": "formats.read_graph",
+    "read_problem": "formats.read_problem",
     "solve": "solving.solve",
 }
 _MODULES = ("generate", "replicator", "testing")

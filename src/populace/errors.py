@@ -3,11 +3,20 @@
 import math
 import numbers
 from collections.abc import Collection
+from importlib import import_module
 from typing import Any
 
 
 class InputError(ValueError):
     """The input or the request is invalid or cannot be met. The message says why."""
+
+
+class NotFound(InputError):
+    """A search ended without a valid answer."""
+
+
+class MissingExtra(InputError, ModuleNotFoundError):
+    """An optional dependency is not installed."""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -42,6 +51,15 @@ def real_number(
     if number > high or (open and number == high):
         raise InputError(f"{name} must be {'below' if open else 'at most'} {high:g}, not {value}")
     return number
+
+
+def require(package: str) -> Any:
+    """Import an optional dependency."""
+    try:
+        return import_module(package)
+    except ModuleNotFoundError as error:
+        name = package.partition(".")[0]
+        raise MissingExtra(f"this needs {name}; install it with: pip install {name}") from error
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

@@ -79,7 +79,7 @@ def test_solve_a_qubo_and_a_cut(command):
         ("partition set.csv 2 -o no/such/folder", "cannot write"),  # before the input is read
         ("partition grid.graph 2 -o grid.graph", "it is the input"),
         ("partition grid.graph 2 -o .", "folder"),
-        ("partition set.csv 2", "METIS header"),
+        ("partition set.csv 2", "may or may not hold weights"),
         ("solve grid.graph", "grid.graph"),
         ("solve set.csv --kind travelling", "kind must be"),
         ("evaluate grid.graph set.csv", "set.csv"),

@@ -45,7 +45,7 @@ def test_graphs(tmp_path, kind, value):
         ("a.cnf", "p cnf 2 1\n\n1 3 0\n", "line 3: variable 3"),
         ("a.cnf", "p cnf 2 1\n1 2\n", "not closed"),
         ("a.cnf", "1 2 0\n", "expected a line"),
-        ("a.cnf", f"p cnf {10**15} 0\n", "at most"),
+        ("a.cnf", f"p cnf {10**15} 0\n", "limit"),
         ("a.wcnf", "p wcnf 2 1\n1.5 2 0\n", "line 2: .*whole numbers"),
         ("a.wcnf", "h 1 0\n-3 2 0\n", "line 2: .*not a weight"),
         ("a.wcnf", "h 1 0\n3 2\nh 1 0\n", "is a 0 missing"),

@@ -62,7 +62,7 @@ def test_each_format_with_its_sense_and_factor(read, text, options, best, vary):
         ("2 2\n1 2 1\n\n2 1 1\n", {"kind": "qubo"}, "line 4: the pair 2 1 was listed before"),
         ("2 2\n1 2 1\n", {"kind": "maxcut"}, "ends after 1 of 2"),
         ("2 0\n1 2 1\n", {"kind": "maxcut"}, "line 2: there are more lines"),
-        ("2 1\n1 2\n", {"kind": "maxcut"}, "line 2: expected `i j value`"),
+        ("2 1\n1 2\n", {"format": "gset"}, "line 2: expected `i j value`"),
         ("2 1\n1 2 inf\n", {"kind": "maxcut"}, "line 2: 'inf'"),
         ("2 1\n1 2 1,5\n", {"kind": "maxcut"}, "line 2: '1,5'"),
         ("9000000000 0\n", {"kind": "qubo"}, "limits"),

@@ -77,14 +77,14 @@ def test_npy(tmp_path):
 @pytest.mark.parametrize("text", ["0\n1\n0\n", "part\r\n0\r\n\r\n1.0\r\n0", "0 1 0", "0,1,0\n"])
 def test_assignments(tmp_path, text):
     (tmp_path / "parts").write_bytes(text.encode())
-    assert read_assignment(tmp_path / "parts", 3).tolist() == [0, 1, 0]
+    assert read_assignment(tmp_path / "parts", range(3)).tolist() == [0, 1, 0]
 
 
 @pytest.mark.parametrize("text", ["0\n1\n", "0 1\n0\n", "0\n0.5\n1\n", ""])
 def test_bad_assignments(tmp_path, text):
     (tmp_path / "parts").write_text(text)
     with pytest.raises(InputError, match=r"line \d|3 are needed"):
-        read_assignment(tmp_path / "parts", 3)
+        read_assignment(tmp_path / "parts", range(3))
 
 
 def test_a_failed_write_harms_nothing(tmp_path):

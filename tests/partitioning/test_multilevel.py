@@ -12,7 +12,7 @@ from scipy import sparse
 from populace import as_graph, generate, partition
 from populace.budget import Budget
 from populace.jit import kernel
-from populace.partitioning.balance import balance_for
+from populace.partitioning.balance import balances_for
 from populace.partitioning.coarsening.hierarchy import coarsen
 from populace.partitioning.coarsening.locality import independent_blocks, is_scattered, renumbered
 from populace.partitioning.csr import working_graph
@@ -67,7 +67,9 @@ def test_the_queue_sorts_to_within_an_eighth(gains):
 def test_refinement_keeps_its_books(k, seed, hubs, preset):
     graph = as_graph(network(150, seed)) if hubs else generate.mesh(150, seed=seed)
     parts = np.random.default_rng(seed).integers(k, size=150, dtype=np.int32) ** 2 % k
-    draft = finished(working_graph(graph, None), parts, balance_for(graph, k, 0.1), Budget())
+    draft = finished(
+        working_graph(graph, None), parts, balances_for(graph, k, 0.1, None)[0], Budget()
+    )
     draft.cut -= rebalance(draft.graph, draft.state)
     steps = PRESETS[preset].on_networks if hubs else PRESETS[preset].on_meshes
     for step in (*steps, *PRESETS[preset].on_finest_meshes, TIGHT_STEP):

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import maximum_flow
 from populace import InputError, as_graph, evaluate, generate, partition
 from populace.budget import Budget
 from populace.jit import kernel
-from populace.partitioning.balance import balance_for
+from populace.partitioning.balance import balances_for
 from populace.partitioning.csr import working_graph
 from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.presets import PRESETS
@@ -43,7 +43,9 @@ def test_the_flow_is_maximal_and_the_trees_are_minimum_cuts(seed, piercings):
     rng, matrix = np.random.default_rng(seed), sparse.triu(generate.mesh(120, seed=seed).to_scipy())
     matrix.data = rng.integers(1, 9, matrix.nnz)
     graph, parts = as_graph(matrix), (np.arange(120) >= 60).astype(np.int32)
-    draft = finished(working_graph(graph, None), parts, balance_for(graph, 2, 0), Budget())
+    draft = finished(
+        working_graph(graph, None), parts, balances_for(graph, 2, 0, None)[0], Budget()
+    )
     pierced = rng.permutation(40)[:piercings]
     flow, trees, band, anchors = flow_after_piercing(
         draft.graph, draft.state, np.int32(boundary_of(draft.state)), pierced
@@ -62,7 +64,9 @@ def test_the_flow_is_maximal_and_the_trees_are_minimum_cuts(seed, piercings):
 def test_flows_straighten_a_slanted_cut():
     graph, (row, column) = generate.grid(12, 60), np.indices((12, 60))
     parts = (column >= 24 + row).ravel().astype(np.int32)
-    draft = finished(working_graph(graph, None), parts, balance_for(graph, 2, 0.03), Budget())
+    draft = finished(
+        working_graph(graph, None), parts, balances_for(graph, 2, 0.03, None)[0], Budget()
+    )
     Pairs(flows=True, share=0.4, layers=10)(draft, Budget())
     assert draft.cut == evaluate(graph, parts).cut == 12
     assert evaluate(graph, parts).imbalance <= 0.03
@@ -88,7 +92,7 @@ GRAPHS = {"mesh": lambda: generate.mesh(1500), "network": lambda: as_graph(netwo
 @pytest.mark.parametrize("kind", GRAPHS)
 def test_imitation_is_no_worse_than_the_better_partition(kind):
     graph = GRAPHS[kind]()
-    working, balance = working_graph(graph, None), balance_for(graph, 6, 0.03)
+    working, balance = working_graph(graph, None), balances_for(graph, 6, 0.03, None)[0]
     multilevel = Multilevel(working, kind == "network", balance, PRESETS["default"], Budget())
     drafts = sorted((multilevel.fresh(salt) for salt in (11, 22, 33, 44)), key=lambda d: d.cut)
     for better, worse in itertools.combinations(drafts, 2):

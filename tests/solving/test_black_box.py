@@ -18,7 +18,7 @@ METHODS = [
     "auto",
     Culture(side=4, runs=3),
     Culture(topology="ring", agents=9, mutation=0.05, max_flips=2000),
-    *(Replicator(starts=2, generations=40, encoding=e) for e in ("simplex", "bits", "interval")),
+    *(Replicator(starts=2, generations=40, encoding=e) for e in ("simplex", "interval")),
 ]
 ORDER = np.random.default_rng(0).permutation(60)
 
@@ -211,7 +211,7 @@ def test_starts_are_never_worsened():
         (lambda: solve(BlackBox(rough, 9), "culture", max_evaluations=9), "400 agents"),
         (lambda: solve(BlackBox(rough, 9), "exhaustive", max_evaluations=9), "all 512"),
         (lambda: solve(QUBO(np.eye(2)), max_evaluations=9), "only to a BlackBox"),
-        (lambda: solve(QUBO(np.eye(2)), Replicator(encoding="bits")), "only to a BlackBox"),
+        (lambda: solve(QUBO(np.eye(2)), Replicator(encoding="interval")), "only to a BlackBox"),
     ],
 )
 def test_refusals(call, message):

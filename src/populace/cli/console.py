@@ -48,7 +48,7 @@ def _plain(value: Any) -> Any:
 
 def _in_words(name: str, value: Any) -> str:
     if name == "part_weights" and len(value) > 16:
-        return f"{value.min()} to {value.max()}"
+        return f"{value.min(axis=0)} to {value.max(axis=0)}"
     if name in ("seconds", "imbalance"):
         return f"{value:.4f}"
     if hasattr(value, "tolist"):

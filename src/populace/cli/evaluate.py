@@ -8,7 +8,7 @@ import typer
 import populace
 from populace.cli import options
 from populace.cli.console import announcing_compilation, report
-from populace.cli.partition import quality
+from populace.cli.graphs import GraphFile, shares
 
 
 def evaluate(
@@ -17,6 +17,11 @@ def evaluate(
     k: Annotated[
         int | None, typer.Option(help="The number of parts, if the last are empty.")
     ] = None,
+    targets: options.Targets = None,
+    weights: options.Weights = None,
+    header: options.Header = None,
+    ncommon: options.Ncommon = None,
+    nodal: options.Nodal = False,
     format: options.Format = None,
     json: options.Json = False,
 ) -> None:
@@ -24,6 +29,9 @@ def evaluate(
     from populace.formats.assignments import read_assignment
 
     with announcing_compilation():
-        graph = populace.read_graph(file, format)
-        evaluation = populace.evaluate(graph, read_assignment(parts, graph.n_vertices), k)
-    report(quality(graph, evaluation), json)
+        source = GraphFile(file, format, weights, header, ncommon, nodal)
+        graph = source.read()
+        evaluation = populace.evaluate(
+            graph, read_assignment(parts, graph.labels), k, targets=shares(targets)
+        )
+    report(source.quality(graph, evaluation), json)

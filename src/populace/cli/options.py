@@ -16,6 +16,17 @@ TimeLimit = Annotated[
 Format = Annotated[
     str | None, typer.Option(help="The file's format, if its name leaves that open.")
 ]
+Weights = Annotated[
+    str | None, typer.Option(help="Edges weigh their values, their abs, 1 (pattern), or a column.")
+]
+Header = Annotated[
+    bool | None, typer.Option("--header/--no-header", help="For an edge list, if it is in doubt.")
+]
+Ncommon = Annotated[
+    int | None, typer.Option(help="Meshes: shared nodes that join elements. [default: a face]")
+]
+Nodal = Annotated[bool, typer.Option("--nodal", help="Meshes: partition nodes, not elements.")]
+Targets = Annotated[str | None, typer.Option(help="Each part's share, such as 0.25,0.75.")]
 Generations = Annotated[int | None, typer.Option(help="Replicators: sweeps.")]
 Starts = Annotated[int | None, typer.Option(help="Replicators: random starts.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]

@@ -2,18 +2,20 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import populace
 from populace.cli import options
 from populace.cli.console import announcing_compilation, report, with_progress
-from populace.formats.files import Output
+from populace.cli.graphs import GraphFile, shares
+from populace.errors import InputError
+from populace.formats.files import Output, suffix_of
 
 
 def partition(
-    file: Annotated[Path, typer.Argument(help="A METIS graph, possibly compressed.")],
+    file: Annotated[Path, typer.Argument(help="A graph, matrix, edge list or mesh.")],
     k: Annotated[int, typer.Argument(help="The number of parts.")],
     imbalance: Annotated[float, typer.Option(help="0.03 lets a part be 3% too heavy.")] = 0.03,
     preset: Annotated[str, typer.Option(help="fast, default or strong.")] = "default",
@@ -23,15 +25,25 @@ def partition(
             help="auto, culture, replicator, spectral, spectral-kl or multilevel-spectral."
         ),
     ] = "auto",
-    weights: Annotated[
-        str, typer.Option(help="Edges weigh their values, their abs, or 1 (pattern).")
-    ] = "values",
+    targets: options.Targets = None,
+    fixed: Annotated[
+        Path | None, typer.Option(help="Each vertex's part, or -1, a line each.")
+    ] = None,
+    contiguous: Annotated[
+        bool, typer.Option("--contiguous", help="Keep each part connected.")
+    ] = False,
+    objective: Annotated[str, typer.Option(help="cut, or (communication) volume.")] = "cut",
+    weights: options.Weights = None,
+    header: options.Header = None,
+    ncommon: options.Ncommon = None,
+    nodal: options.Nodal = False,
     initial: Annotated[Path | None, typer.Option(help="A partition to improve.")] = None,
     omega: Annotated[float | None, typer.Option(help="Replicators: over-relaxation.")] = None,
     generations: options.Generations = None,
     starts: options.Starts = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="[default: FILE.part.K]")
+        Path | None,
+        typer.Option("--output", "-o", help="[default: FILE.part.K; see the manual for meshes]"),
     ] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -40,8 +52,8 @@ def partition(
     json: options.Json = False,
 ) -> None:
     """Split a graph into K balanced parts, and write each vertex's part on a line."""
-    from populace.formats.assignments import read_assignment
-    from populace.formats.numbers import write_lines
+    from populace.formats.assignments import read_assignment, write_assignment
+    from populace.formats.meshes import WRITTEN_SUFFIXES, PlacedMesh
 
     chosen = options.settings_for(
         method,
@@ -51,10 +63,10 @@ def partition(
         generations=generations,
         starts=starts,
     )
-    destination = Output(output or f"{file}.part.{k}", source=file)
+    source = GraphFile(file, format, weights, header, ncommon, nodal)
+    destination, *others = (Output(path, source=file) for path in _outputs(source, output, k))
     with announcing_compilation():
-        graph = populace.read_graph(file, format)
-        start = None if initial is None else read_assignment(initial, graph.n_vertices)
+        graph = source.read()
         result = with_progress(
             partial(
                 populace.partition,
@@ -63,21 +75,39 @@ def partition(
                 imbalance,
                 preset=preset,
                 method=chosen,
-                weights=weights,
-                initial=start,
+                targets=shares(targets),
+                fixed=None if fixed is None else read_assignment(fixed, graph.labels, -1),
+                contiguous=contiguous,
+                objective=objective,
+                initial=None if initial is None else read_assignment(initial, graph.labels),
                 seed=seed,
                 threads=threads,
                 time_limit=time_limit,
             )
         )
-        with destination.writing() as sink:
-            write_lines(sink, result.parts)
+        if isinstance(source.mesh, PlacedMesh) and suffix_of(destination.path) in WRITTEN_SUFFIXES:
+            source.mesh._write(destination, result.parts, nodal)
+        else:
+            write_assignment(destination, graph.labels, result.parts)
+        if others and source.mesh is not None:
+            induced = source.mesh.element_parts if nodal else source.mesh.node_parts
+            write_assignment(others[0], range(0), induced(result.parts))
     run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
     details = {"stats": result.stats} if json else {}
-    report({**quality(graph, result), **run, "output": str(destination.path), **details}, json)
+    report(
+        {**source.quality(graph, result), **run, "output": str(destination.path), **details}, json
+    )
 
 
-def quality(graph: "populace.Graph", evaluation: "populace.Evaluation") -> dict[str, Any]:
-    measures = ("cut", "part_weights", "imbalance", "volume", "boundary_size")
-    sizes = {"vertices": graph.n_vertices, "edges": graph.n_edges}
-    return sizes | {name: getattr(evaluation, name) for name in measures}
+def _outputs(source: GraphFile, output: Path | None, k: int) -> list[Path | str]:
+    """By default they are named as gpmetis and mpmetis name theirs."""
+    from populace.formats.meshes import MESHIO_SUFFIXES, WRITTEN_SUFFIXES
+
+    if output is None and source.format == "mesh":
+        return [f"{source.path}.{kind}part.{k}" for kind in ("ne" if source.nodal else "en")]
+    if output is None:
+        return [f"{source.path}.part.{k}{'.vtu' * (source.format == 'meshio')}"]
+    drawable = source.format == "meshio" and output.suffix.lower() in WRITTEN_SUFFIXES
+    if suffix_of(output) in MESHIO_SUFFIXES and not drawable:
+        raise InputError(f"{output}: only a mesh with coordinates can be written, as .vtu or .vtk")
+    return [output]

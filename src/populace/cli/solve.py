@@ -25,6 +25,8 @@ def solve(
         bool | None,
         typer.Option("--maximize/--minimize", help="For a QUBO. [default: as its format has it]"),
     ] = None,
+    weights: options.Weights = None,
+    header: options.Header = None,
     initial: Annotated[Path | None, typer.Option(help="Start from the x in this file.")] = None,
     solutions: Annotated[int, typer.Option(help="How many distinct solutions to print.")] = 1,
     generations: options.Generations = None,
@@ -57,8 +59,7 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Find a good assignment x of a problem's variables."""
-    from populace.formats.assignments import read_assignment
-    from populace.formats.numbers import write_lines
+    from populace.formats.assignments import read_assignment, write_assignment
 
     chosen = options.settings_for(
         method,
@@ -78,8 +79,10 @@ def solve(
     )
     destination = None if output is None else Output(output, source=file)
     with announcing_compilation():
-        problem = populace.read_problem(file, kind, format, instance=instance, maximize=maximize)
-        start = None if initial is None else read_assignment(initial, problem.n_variables)
+        problem = populace.read_problem(
+            file, kind, format, instance=instance, maximize=maximize, weights=weights, header=header
+        )
+        start = None if initial is None else read_assignment(initial, problem.variables)
         result = with_progress(
             partial(
                 populace.solve,
@@ -94,15 +97,17 @@ def solve(
             )
         )
         if destination is not None and result.feasible:
-            with destination.writing() as sink:
-                write_lines(sink, result.x)
+            write_assignment(destination, problem.variables, result.x)
     fields = {"variables": problem.n_variables, "value": result.value, "feasible": result.feasible}
     run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
     counts = {name: value for name, value in result.stats.items() if isinstance(value, int | float)}
     written = output is not None and result.feasible
     answer: dict[str, Any] = {"output": str(output)} if written and not json else {"x": result.x}
-    if "members" in result.stats and not json:
-        answer = {"members": result.stats["members"], **(answer if written else {})}
+    if not isinstance(problem.variables, range) and "x" in answer:
+        answer["labels"] = list(problem.variables)
+    if (members := result.stats.pop("members", None)) is not None:
+        members = [v + 1 for v in members] if isinstance(problem.variables, range) else members
+        answer = {"members": members, **(answer if written or json else {})}
     if not result.feasible:
         broken = result.stats["broken_hard_clauses"]
         notice(f"error: no valid answer was found; the best x breaks {broken:,} hard clauses")

@@ -9,6 +9,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.errors import InputError
 from populace.formats.numbers import Lines, first_numbers, program_line, read_lines
+from populace.graphs.pairs import check_order
 from populace.jit import kernel
 from populace.problems.max_sat import HARD, MaxSAT
 
@@ -50,6 +51,7 @@ def read_cnf(file: IO[str], *, weighted: bool) -> MaxSAT:
     starts, literals, weights = _clauses(lines, weighted, n)
     if count not in (None, len(weights)):
         raise InputError(f"the header says {count:,} clauses, but the file has {len(weights):,}")
+    check_order(n or int(np.abs(literals).max(initial=0)), len(literals))
     if top is not None and top < 2**63:
         weights[weights >= top] = HARD
     return MaxSAT._of(starts, literals, weights, n)

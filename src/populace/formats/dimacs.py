@@ -8,9 +8,8 @@ import numpy as np
 from populace.errors import InputError
 from populace.formats.numbers import program_line, read_lines
 from populace.formats.triples import Rows
-from populace.graphs.convert import from_pairs
 from populace.graphs.graph import Graph
-from populace.problems.coefficients import MAX_VARIABLES
+from populace.graphs.pairs import check_order, joined
 
 PROGRAM_LINE = re.compile(r"\s*p[\s,;]+(edges?|col|clq)\b", re.IGNORECASE)
 _EDGE, _WEIGHT = -1, -2  # what a line's opening letter reads as
@@ -18,11 +17,10 @@ _EDGE, _WEIGHT = -1, -2  # what a line's opening letter reads as
 
 def read_dimacs(file: IO[str]) -> Graph:
     (n, m), line, separators = program_line(file, PROGRAM_LINE, "`p edge vertices edges`", 2)
-    if n > MAX_VARIABLES:
-        raise InputError(f"line {line}: the limit is {MAX_VARIABLES:,} vertices")
     letters = {"e": _EDGE, "n": _WEIGHT}
     rows = Rows(read_lines(file, line + 1, "cC#%dD", separators, letters=letters))
     table = rows.table(0, len(rows), 3, "`e u v` or `n v weight`")
+    check_order(n, 2 * len(table))
     edges, weighted = table[:, 0] == _EDGE, table[:, 0] == _WEIGHT
     for row in np.flatnonzero(~edges & ~weighted)[:1]:
         raise rows.error(row, "a line must open with e, n or c")
@@ -34,7 +32,7 @@ def read_dimacs(file: IO[str]) -> Graph:
             raise rows.error(row, "a vertex has a negative weight")
         weights[ends[weighted, 0].astype(np.int64) - 1] = table[weighted, 2]
     first, second = ends[edges].T.astype(np.int32) - 1
-    graph = from_pairs(n, first, second, None, vertex_weights=weights)
+    graph = Graph._of(*joined(n, first, second, None), weights)
     if m not in (len(first), graph.n_edges):
         raise InputError(f"the header says {m:,} edges, but the file lists {len(first):,}")
     return graph

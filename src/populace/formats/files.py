@@ -48,6 +48,15 @@ def reading(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
         raise InputError(f"{path}: {error}") from None
 
 
+def opening_of(path: PathLike) -> str:
+    """Enough of a file to tell its format by. A pipe can be read only once, so it shows nothing."""
+    if isinstance(path, str | os.PathLike) and Path(path).exists() and not Path(path).is_file():
+        return ""
+    with reading(path) as file:
+        opening: str = file.read(2**18)
+    return opening
+
+
 def shown(text: str) -> str:
     """A user's text, made short and harmless for a message."""
     if "\0" in text:
@@ -92,15 +101,15 @@ class Output:
             raise InputError(f"{self.path}: cannot write it: {_reason(error)}") from error
 
     @contextmanager
-    def writing(self) -> Iterator[IO[bytes]]:
-        """Compresses if the name says so."""
+    def drafting(self) -> Iterator[Path]:
+        """A file to write, which takes this one's place if all goes well."""
         draft = self.path if self._in_place else self._temporary()
         with self._explaining():
             try:
-                with opener_for(self.path)(draft, "wb") as file:
-                    if not self._in_place and self._target.exists():
-                        draft.chmod(stat.S_IMODE(self._target.stat().st_mode))
-                    yield file
+                if not self._in_place and self._target.exists():
+                    draft.touch()
+                    draft.chmod(stat.S_IMODE(self._target.stat().st_mode))
+                yield draft
                 if not self._in_place:
                     with draft.open("rb+") as file:
                         os.fsync(file.fileno())
@@ -108,3 +117,9 @@ class Output:
             finally:
                 if not self._in_place:
                     draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[IO[bytes]]:
+        """Compresses if the name says so."""
+        with self.drafting() as draft, opener_for(self.path)(draft, "wb") as file:
+            yield file

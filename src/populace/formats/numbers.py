@@ -8,11 +8,12 @@ import numpy as np
 
 from populace.arrays import MAX_INDEX, Array
 from populace.errors import InputError
+from populace.formats.decimals import convert
 from populace.formats.files import shown
 from populace.jit import kernel
 from populace.jit.bits import load_word, lowest_bit, multiply, shift_right
 
-_BLOCK = 2**20  # characters at a time, which stay in cache and keep Ctrl-C responsive
+_BLOCK = 2**18  # characters at a time, which stay in cache and keep Ctrl-C responsive
 _PADDING = b"\n" + bytes(8)
 _OTHER, _BLANK, _NEWLINE, _COMMENT = range(4)  # kinds of byte
 _ALL_BYTES = 0x0101010101010101
@@ -26,6 +27,7 @@ class Lines(NamedTuple):
     starts: Array  # line i holds values[starts[i] : starts[i + 1]]
     first_line: int
     comments: Array  # for each comment, how many other lines come before it
+    padded: bool  # whether a whole number was written with a leading zero
 
     def line_number(self, line: int) -> int:
         """Where line i stands in the file."""
@@ -47,17 +49,32 @@ def first_numbers(file: IO[str], comment: str) -> tuple[str, int]:
     return "", number
 
 
+def header_numbers(
+    file: IO[str], comment: str, expected: str, count: int, optional: int = 0
+) -> tuple[list[int], int, str]:
+    """The first line of numbers, its line number, and its separators."""
+    text, line = first_numbers(file, comment)
+    if not text:
+        raise InputError(f"expected {expected}, but there is none")
+    return _sizes(text, 0, line, expected, range(count, count + optional + 1))
+
+
+def _sizes(
+    text: str, at: int, line: int, expected: str, counts: range
+) -> tuple[list[int], int, str]:
+    sizes = re.findall(r"[^\s,;]+", text[at:])
+    if len(sizes) not in counts or not all(re.fullmatch("[0-9]{1,20}", size) for size in sizes):
+        raise InputError(f"line {line}: expected {expected}, found {shown(text.strip())}")
+    return list(map(int, sizes)), line, separators_in(text)
+
+
 def program_line(
     file: IO[str], pattern: re.Pattern[str], expected: str, count: int, optional: int = 0
 ) -> tuple[list[int], int, str]:
     """The numbers that follow `pattern` in a `p` line, its line number, and its separators."""
     for line, text in enumerate(iter(file.readline, ""), 1):
         if opening := pattern.match(text):
-            sizes = re.findall(r"[^\s,;]+", text[opening.end() :])
-            whole = all(re.fullmatch("[0-9]{1,20}", size) for size in sizes)
-            if not whole or not count <= len(sizes) <= count + optional:
-                raise InputError(f"line {line}: expected {expected}, found {shown(text.strip())}")
-            return list(map(int, sizes)), line, separators_in(text)
+            return _sizes(text, opening.end(), line, expected, range(count, count + optional + 1))
         if re.fullmatch(r"[eEnNhH]?[\s,;]*(-?\d+[\s,;]+){2,}", text):
             raise InputError(f"line {line}: data comes before the line {expected}")
     raise InputError(f"expected a line {expected}, but there is none")
@@ -91,63 +108,42 @@ def read_lines(
     for letter, number in (letters or {}).items():
         spelled[[ord(letter), ord(letter.upper())]] = number
     values, counts = [np.empty(0, np.int32)], [np.zeros(1, np.int32)]
-    line, total = first_line, 0
+    line, total, padded, room = first_line, 0, False, _new_room(0)
     for block in _blocks(file, opening):
-        block_values, block_counts = _read_block(block, kinds, spelled, line)
-        values.append(block_values)
-        counts.append(block_counts)
-        line, total = line + len(block_counts), total + len(block_values)
+        room = room if len(room.counts) >= len(block) else _new_room(len(block) * 9 // 8)
+        found = _scan(np.frombuffer(block, np.uint8), kinds, spelled, *room)
+        n_values, n_lines, n_odd, bits, zeros = found
+        numbers = room.values[:n_values]
+        if n_odd:
+            numbers = convert(block, room.odd[:n_odd], numbers, line)
+        values.append(numbers.astype(np.int32) if bits < 2**31 and not n_odd else numbers.copy())
+        counts.append(room.counts[:n_lines].copy())
+        line, total, padded = line + n_lines, total + n_values, padded or zeros > 0
         if max(line, total) > MAX_INDEX:
             raise InputError(f"it holds more than {MAX_INDEX:,} numbers or lines")
     per_line = np.concatenate(counts)
     comments = np.flatnonzero(per_line < 0)
-    starts = np.cumsum(np.delete(per_line, comments), dtype=np.int32)
-    return Lines(
-        np.concatenate(values), starts, first_line, comments - 1 - np.arange(len(comments))
-    )
+    per_line = np.delete(per_line, comments) if len(comments) else per_line
+    starts, before = np.cumsum(per_line, out=per_line), comments - 1 - np.arange(len(comments))
+    return Lines(np.concatenate(values), starts, first_line, before, padded)
 
 
 def _blocks(file: IO[str], opening: str) -> Iterator[bytes]:
-    while block := opening + file.read(_BLOCK):
-        opening = ""
-        text = (block + file.readline()).replace("\N{NO-BREAK SPACE}", " ").encode()
-        yield text + (_PADDING[1:] if text.endswith(b"\n") else _PADDING)
+    while text := "".join([opening, file.read(_BLOCK), file.readline()]):
+        text, opening = text.replace("\N{NO-BREAK SPACE}", " "), ""
+        yield text.encode() + (_PADDING[1:] if text.endswith("\n") else _PADDING)
 
 
-def _read_block(block: bytes, kinds: Array, spelled: Array, first_line: int) -> tuple[Array, Array]:
-    values, counts = np.empty(len(block) // 2, np.int64), np.empty(len(block), np.int32)
-    odd = np.empty((len(block) // 2, 4), np.int64)
-    n_values, n_lines, n_odd = _scan(
-        np.frombuffer(block, np.uint8), kinds, spelled, values, counts, odd
+class _Room(NamedTuple):
+    values: Array
+    counts: Array
+    odd: Array
+
+
+def _new_room(size: int) -> _Room:
+    return _Room(
+        np.empty(size // 2, np.int64), np.empty(size, np.int32), np.empty((size // 2, 4), np.int64)
     )
-    values = values[:n_values]
-    if n_odd:
-        indices, lines, firsts, ends = odd[:n_odd].T.tolist()
-        numbers = [
-            _number(block[first:end], first_line + line)
-            for line, first, end in zip(lines, firsts, ends, strict=True)
-        ]
-        if float in map(type, numbers):
-            values = values.astype(np.float64)
-        values[indices] = numbers
-    if values.dtype.kind == "i" and max(values.max(initial=0), -values.min(initial=0)) < 2**31:
-        return values.astype(np.int32), counts[:n_lines].copy()
-    return values.copy(), counts[:n_lines].copy()
-
-
-def _number(token: bytes, line: int) -> int | float:
-    try:
-        number = float(token)
-    except ValueError:
-        number = np.nan
-    if number - number != 0 or b"_" in token:
-        hint = "; separate numbers with spaces, and write 1.5, not 1,5" if b"," in token else ""
-        raise InputError(f"line {line}: {shown(token.decode())} is not a finite number{hint}")
-    if not token.lstrip(b"+-").isdigit():
-        return number
-    if abs(number) > 2**63 or abs(int(token.lstrip(b"+-0") or 0)) >= 2**63:
-        raise InputError(f"line {line}: {shown(token.decode())} does not fit in 64 bits")
-    return int(token)
 
 
 @kernel(inline=True)
@@ -166,18 +162,23 @@ def _leading_digits(text: Array, at: int) -> tuple[int, int]:
 def _scan(
     text: Array, kinds: Array, spelled: Array, values: Array, counts: Array, odd: Array
 ) -> tuple[int, ...]:
-    """Convert the plain integers, and list the other tokens in `odd`. Comments count -1."""
-    at = n_values = n_lines = n_odd = line_start = 0
+    """Convert the plain integers, and list the other tokens in `odd`. Comments count -1.
+
+    Returns how many of each there are, the OR of the integers' magnitudes, and how many were
+    padded.
+    """
+    at = n_values = n_lines = n_odd = line_start = bits = padded = 0
     while at < len(text) - 8:
         value, length = _leading_digits(text, at)
         kind = kinds[text[at + length]]
         if length > 0 and kind != _OTHER:  # nearly always
             values[n_values] = value
+            padded += (text[at] == ord("0")) & (length > 1)
             n_values += 1
             at += length
         elif spelled[text[at]] and kinds[text[at + 1]] != _OTHER:
             values[n_values], kind = spelled[text[at]], kinds[text[at + 1]]
-            n_values, at = n_values + 1, at + 1
+            n_values, at, bits = n_values + 1, at + 1, bits | abs(spelled[text[at]])
         elif kind == _OTHER:
             first, negative = at, text[at] == ord("-")
             at += negative
@@ -191,6 +192,8 @@ def _scan(
                 odd[n_odd, 0], odd[n_odd, 1] = n_values, n_lines
                 odd[n_odd, 2], odd[n_odd, 3] = first, at
                 n_odd += 1
+            else:
+                bits, padded = bits | value, padded + (text[first + negative] == ord("0"))
             values[n_values] = -value if negative else value
             n_values += 1
             kind = kinds[text[at]]
@@ -201,7 +204,7 @@ def _scan(
             counts[n_lines] = -1 if is_comment else n_values - line_start
             n_lines, line_start = n_lines + 1, n_values
         at += 1
-    return n_values, n_lines, n_odd
+    return n_values, n_lines, n_odd, bits, padded
 
 
 def write_lines(file: IO[bytes], values: Array, starts: Array | None = None) -> None:

@@ -1,10 +1,13 @@
 """Lines of `i j value`, the body of every format for quadratic problems."""
 
+from typing import IO
+
 import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
-from populace.formats.numbers import Lines
+from populace.formats.numbers import Lines, first_numbers, read_lines, separators_in
+from populace.graphs.pairs import check_order
 from populace.problems.coefficients import Terms, check_size, indexed
 
 
@@ -49,6 +52,7 @@ class Rows:
     def terms(self, first: int, count: int, n: int, base: int) -> Terms:
         """`count` triples over `n` variables, numbered from `base`. No pair may be listed twice."""
         check_size(n, 0)
+        check_order(n, 2 * len(self))
         table = self.table(first, count, 3, "`i j value`")
         ends = table[:, :2]
         self.check_range(first, ends, "variable", base, n)
@@ -60,3 +64,11 @@ class Rows:
             cause = f"the pair {rows[row] + base} {columns[row] + base} was listed before"
             raise self.error(first + row, f"{cause}; list each once, in either order")
         return indexed("the problem", range(n), rows, columns, table[:, 2])
+
+
+def read_rows(file: IO[str]) -> Rows:
+    header, line = first_numbers(file, "#%")
+    opening = header + "\n"
+    if header.isdigit():  # one number shows no separator, so look at the next line too
+        opening += file.readline()
+    return Rows(read_lines(file, line, "#%", separators_in(opening), opening))

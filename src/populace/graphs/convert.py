@@ -1,146 +1,146 @@
-"""Matrices as graphs."""
+"""Telling what kind of object a graph was given as."""
 
+import numbers
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from populace.arrays import MAX_INDEX, Array, exact, numeric
+from populace.arrays import Array
 from populace.errors import InputError, one_of
-from populace.graphs.graph import Graph
-from populace.graphs.inspection import Flaw, find_flaws
+from populace.graphs import edges
+from populace.graphs.graph import WEIGHTS, Graph, edge_weights_of
+from populace.graphs.matrices import from_matrix
 
-WEIGHTS = ("values", "pattern", "abs")
+_CONSTRUCTORS = "Graph.from_matrix, from_edges, from_edge_index or from_adjacency"
 
 
-def as_graph(
-    source: Any, *, weights: str = "values", vertex_weights: ArrayLike | None = None
-) -> Graph:
-    """Make a `Graph` from a weighted adjacency matrix, sparse or dense, or from another `Graph`.
+def as_graph(source: Any, *, weights: str = "values", vertex_weights: Any = None) -> Graph:
+    """Make a `Graph` from whatever holds one. The source is copied, never changed.
 
-    The diagonal and zero entries are dropped. Where entries (i, j) and (j, i) differ, the edge
-    takes the one of larger magnitude, so one triangle gives the same graph as both. `weights`
-    says what an edge weighs: the entry ("values"), its magnitude ("abs") or 1 ("pattern").
-    The source is copied, never changed.
+    That is a weighted adjacency matrix (sparse, or dense and square), a NetworkX graph, a data
+    frame of edges, rows of two vertices and perhaps a weight, an `edge_index` of two rows,
+    adjacency lists, or a dictionary of neighbours or of pairs. A shape that could be two of these
+    is refused; `Graph` has a constructor for each.
+
+    Loops are dropped, and so are a matrix's zeros. Repeats of an edge add up if they have weights.
+    An edge given in both directions takes the weight of larger magnitude, so one triangle of a
+    matrix gives the same graph as both. `weights` says what an edge weighs: its value ("values"),
+    its magnitude ("abs"), 1 ("pattern"), or the NetworkX attribute or the column of that name.
+
+    `vertex_weights` has a number, or a row of several, for each vertex, in order or by label. For a
+    NetworkX graph it may name one or several attributes of the nodes.
     """
     return convert(source, weights, vertex_weights, copy=True)
 
 
-def convert(source: Any, weights: str, vertex_weights: ArrayLike | None, *, copy: bool) -> Graph:
+def is_networkx(source: Any) -> bool:
+    return all(hasattr(source, name) for name in ("nodes", "edges", "is_directed"))
+
+
+def convert(source: Any, weights: str, vertex_weights: Any, *, copy: bool) -> Graph:
     """Without `copy`, the graph may share a matrix's arrays, and must not outlive the call."""
-    weights = one_of("weights", weights, WEIGHTS)
-    if not isinstance(source, Graph):
-        return Graph._of(*_adjacency(_square_csr(source), weights, copy), vertex_weights)
-    if weights == "values" and vertex_weights is None:
-        return source
-    return Graph._of(
-        source._starts,
-        source._neighbours,
-        None if source._edge_weights is None else _edge_weights(source._edge_weights, weights),
-        source._vertex_weights if vertex_weights is None else vertex_weights,
-        source._vertex_sizes,
+    named = isinstance(weights, str) and weights.lower() not in WEIGHTS
+    if not (named and (is_networkx(source) or hasattr(source, "columns"))):
+        weights = one_of("weights", weights, WEIGHTS)
+    if isinstance(source, Graph):
+        graph = source
+        if weights != "values" and source._edge_weights is not None:
+            graph = source._with(edge_weights=edge_weights_of(source._edge_weights, weights))
+    elif hasattr(source, "tocsr"):
+        graph = from_matrix(source, weights, copy=copy)
+    elif is_networkx(source):
+        graph = edges.of_networkx(source, weights)
+        vertex_weights = _node_attributes(source, vertex_weights)
+    elif hasattr(source, "columns"):
+        graph = edges.of_frame(source, weights)
+    elif isinstance(source, Mapping):
+        graph = _of_mapping(source, weights)
+    elif isinstance(source, Iterable) and not isinstance(source, str | bytes):
+        graph = _by_shape(
+            np.asarray(source) if hasattr(source, "__array__") else list(source), weights
+        )
+    else:
+        raise InputError(
+            f"a graph must be a Graph, a matrix, edges or adjacency lists, not "
+            f"{type(source).__name__}; read files with populace.read_graph"
+        )
+    if vertex_weights is None:
+        return graph
+    return graph._with(vertex_weights=graph._in_order("vertex weights", vertex_weights))
+
+
+def _node_attributes(source: Any, wanted: Any) -> Any:
+    names = [wanted] if isinstance(wanted, str) else wanted
+    if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
+        return wanted
+    for node, attributes in source.nodes(data=True):
+        for name in (name for name in names if name not in attributes):
+            raise InputError(f"the node {node!r} lacks the attribute {name!r}")
+    return {
+        node: [attributes[name] for name in names] for node, attributes in source.nodes(data=True)
+    }
+
+
+def _of_mapping(source: Mapping[Any, Any], weights: str) -> Graph:
+    if not source or not all(isinstance(value, numbers.Number) for value in source.values()):
+        return edges.of_adjacency(source, weights)
+    for key in source:
+        if not isinstance(key, tuple) or len(key) != 2:
+            raise InputError(f"the keys of a dictionary of weights must be pairs, not {key!r}")
+    return edges.of_labels(
+        [label for key in source for label in key], list(source.values()), (), weights
     )
 
 
-def _square_csr(source: Any) -> Any:
-    from scipy import sparse
-
-    if not sparse.issparse(source):
-        if not isinstance(source, np.ndarray | list | tuple):
-            raise InputError(
-                f"a graph must be a Graph or an adjacency matrix, not {type(source).__name__}; "
-                "read files with populace.read_graph"
-            )
-        source = numeric("matrix entries", source)
-        if source.dtype == np.float16:  # which SciPy does not store
-            source = source.astype(np.float32)
-    if source.ndim != 2 or source.shape[0] != source.shape[1]:
-        raise InputError(f"matrix is {' x '.join(map(str, source.shape))}, not square")
-    if max(source.shape[0], source.size if sparse.issparse(source) else 0) > MAX_INDEX:
-        raise InputError(f"a graph may have at most {MAX_INDEX:,} vertices and stored entries")
-    if getattr(source, "format", "") == "csr":
-        return source
-    if getattr(source, "format", "") == "coo":  # repeats are added, which could overflow a byte
-        source = source.astype(_wide(source.dtype), copy=False)
-    return sparse.csr_array(source)
-
-
-def _wide(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return np.dtype(np.int64) if dtype.kind in "iu" and dtype.itemsize < 8 else dtype
-
-
-def _edge_weights(values: Array, weights: str) -> Array | None:
-    """None stands for all ones."""
-    if weights == "pattern" or (values == 1).all():
-        return None
-    if weights == "abs" and values.dtype.kind == "c":
-        values = np.abs(values)
-    values = exact("edge weights", values)
-    if values.dtype.kind == "f" and np.abs(values).max() > 1e290:
-        raise InputError("edge weights must be below 1e290; scale them down")
-    if values.dtype.kind == "i" and values.min() == -(2**63):
-        raise InputError("edge weights must be above -2**63")
-    return np.abs(values) if weights == "abs" else values
+def _by_shape(source: Any, weights: str) -> Graph:
+    try:
+        table = np.asarray(source)
+    except ValueError:  # the rows differ in length, or hold tuples
+        table = np.empty(0, object)
+    if table.dtype.kind not in "biufc" or table.ndim == 3:
+        tuples = all(isinstance(row, tuple) for row in source)
+        if table.ndim > 1 or (tuples and len(set(map(len, source))) == 1):
+            if table.ndim == 2 and len(table) == 2 and table.shape[1] > 3:
+                source = list(zip(*source, strict=True))
+            return edges.of_rows(source, None, None, False, weights)
+        return edges.of_adjacency(source, weights)
+    if table.ndim != 2:
+        raise InputError(f"an array of shape {table.shape} is not a graph")
+    readings = _readings(table, isinstance(source, list) and isinstance(source[0], tuple))
+    if len(readings) > 1:
+        shape = " x ".join(map(str, table.shape))
+        raise InputError(
+            f"this {shape} array could be {' or '.join(readings)}; use {_CONSTRUCTORS}"
+        )
+    if readings == ["edges"]:
+        return edges.of_rows(source, None, None, False, weights)
+    if readings == ["an edge_index"]:
+        return edges.of_positions(table, None, None, weights)
+    if readings == ["adjacency lists"]:
+        return edges.of_adjacency(table, weights)
+    return from_matrix(table, weights, copy=True)
 
 
-def _adjacency(matrix: Any, weights: str, copy: bool) -> tuple[Array, Array, Array | None]:
-    n, entries = matrix.shape[0], matrix.indptr[-1]
-    malformed = InputError("the sparse matrix is malformed: its indices are out of range")
-    if len(matrix.indptr) != n + 1 or matrix.indptr[0] or entries > len(matrix.indices):
-        raise malformed
-    if matrix.indices.itemsize > 4 and np.bitwise_or.reduce(matrix.indices) >> 31:
-        raise malformed
-    starts, neighbours = (
-        np.array(array, np.int32, order="C", copy=copy or not array.flags.writeable or None)
-        for array in (matrix.indptr, matrix.indices[:entries])
-    )
-    values = matrix.data[:entries]
-    edge_weights = _edge_weights(values, weights)
-    flaws = find_flaws(starts, neighbours, edge_weights)
-    if Flaw.OUT_OF_RANGE in flaws:
-        raise malformed
-    if Flaw.REPEAT in flaws:
-        matrix = matrix.astype(_wide(matrix.dtype))
-        matrix.sum_duplicates()
-        return _adjacency(matrix, weights, copy=False)
-    all_ones = edge_weights is None and weights != "pattern"
-    if Flaw.LOOP in flaws or not (all_ones or values.all()):
-        keep = (neighbours != np.arange(n, dtype=np.int32).repeat(np.diff(starts))) & (values != 0)
-        starts, neighbours = masked(starts, neighbours, keep)
-        edge_weights = _edge_weights(values[keep], weights)
-        flaws = find_flaws(starts, neighbours, edge_weights)
-    if Flaw.ONE_SIDED in flaws:
-        return _two_way(starts, neighbours, edge_weights)
-    return starts, neighbours, edge_weights
+def _readings(table: Array, tuples: bool) -> list[str]:
+    rows, columns = table.shape
 
+    def are_vertices(ends: Array) -> bool:
+        return ends.dtype.kind in "iuf" and bool(((ends >= 0) & (np.floor(ends) == ends)).all())
 
-def masked(starts: Array, neighbours: Array, keep: Array) -> tuple[Array, Array]:
-    """Adjacency lists with only the entries that `keep` marks."""
-    return np.concatenate([[0], np.cumsum(keep)]).astype(np.int32)[starts], neighbours[keep]
-
-
-def from_pairs(n: int, first: Array, second: Array, weights: None, vertex_weights: Any) -> Graph:
-    from scipy.sparse import coo_array
-
-    return convert(
-        coo_array((np.ones(len(first)), (first, second)), (n, n)),
-        "pattern",
-        vertex_weights,
-        copy=False,
-    )
-
-
-def _two_way(
-    starts: Array, neighbours: Array, weights: Array | None
-) -> tuple[Array, Array, Array | None]:
-    from scipy.sparse import csr_array
-
-    n = len(starts) - 1
-    values = np.ones(len(neighbours), np.int8) if weights is None else weights
-    matrix = csr_array((values, neighbours, starts), (n, n))
-    both = matrix.maximum(matrix.T)
-    if values.min() < 0:
-        lower = matrix.minimum(matrix.T)
-        negative = -lower > both
-        both = both - both.multiply(negative) + lower.multiply(negative)
-    return _adjacency(_square_csr(both), "values", copy=False)
+    as_edges = columns in (2, 3) and are_vertices(table[:, :2])
+    if rows == columns:  # a matrix, unless it is an odd one that makes a proper list of edges
+        if as_edges and (table.diagonal().any() or (tuples and (table != table.T).any())):
+            pairs = {frozenset(pair) for pair in table[:, :2].tolist()}
+            if len(pairs) == rows and min(map(len, pairs)) == 2:
+                return ["a matrix", "edges"]
+        return ["a matrix"]
+    readings = ["edges"] * as_edges
+    if rows == 2 and columns and are_vertices(table) and not tuples:
+        readings.append("an edge_index")
+    if table.dtype.kind in "iu" and are_vertices(table) and table.max(initial=0) < rows:
+        owners, others = np.arange(rows).repeat(columns), table.ravel().astype(np.int64)
+        even = (np.bincount(others, minlength=rows) == columns).all() and (owners != others).all()
+        if even and (np.sort(owners * rows + others) == np.sort(others * rows + owners)).all():
+            readings.append("adjacency lists")
+    return ["adjacency lists"] if not columns else readings

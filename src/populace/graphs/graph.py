@@ -1,16 +1,19 @@
 """The undirected graph that the rest of the package works on."""
 
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from populace.arrays import Array, exact, exact_sum
-from populace.errors import InputError
+from populace.arrays import Array, exact, exact_sum, numeric
+from populace.errors import InputError, one_of
+
+WEIGHTS = ("values", "pattern", "abs")
 
 
 class Graph:
-    """An undirected graph without loops. Make one with `as_graph` or `read_graph`.
+    """An undirected graph without loops. Make one with `as_graph`, `read_graph` or a constructor.
 
     Weights are int64 where all are whole numbers, and float64 otherwise.
     """
@@ -21,6 +24,7 @@ class Graph:
     _edge_weights: Array | None
     _vertex_weights: Array | None
     _vertex_sizes: Array | None
+    _labels: Sequence[Hashable] | None = None
 
     def __init__(self, *_: object, **__: object) -> None:
         raise TypeError("make a Graph with populace.as_graph or populace.read_graph")
@@ -33,13 +37,59 @@ class Graph:
         edge_weights: Array | None = None,
         vertex_weights: ArrayLike | None = None,
         vertex_sizes: ArrayLike | None = None,
+        labels: Sequence[Hashable] | None = None,
     ) -> Self:
         """From int32 adjacency lists and edge weights that are known to be symmetric."""
         graph = cls.__new__(cls)
         graph._starts, graph._neighbours, graph._edge_weights = starts, neighbours, edge_weights
         graph._vertex_weights = _per_vertex("vertex weights", vertex_weights, graph.n_vertices)
         graph._vertex_sizes = _per_vertex("vertex sizes", vertex_sizes, graph.n_vertices)
+        graph._labels = tuple(labels) if isinstance(labels, list) else labels
         return graph
+
+    def _with(self, **changes: Any) -> Self:
+        return self._of(**{name[1:]: value for name, value in vars(self).items()} | changes)
+
+    @staticmethod
+    def from_matrix(matrix: Any, *, weights: str = "values") -> "Graph":
+        """From a weighted adjacency matrix, sparse or dense. `weights` is as for `as_graph`."""
+        from populace.graphs.matrices import from_matrix
+
+        return from_matrix(matrix, one_of("weights", weights, WEIGHTS), copy=True)
+
+    @staticmethod
+    def from_edges(
+        edges: Any,
+        weights: ArrayLike | None = None,
+        *,
+        n: int | None = None,
+        labelled: bool = False,
+    ) -> "Graph":
+        """From rows of two vertices. Weights are a third column, or a number for each row.
+
+        Numbers count the vertices from 0, up to `n` if the last have no edges. Anything else is a
+        label, as numbers are too with `labelled`.
+        """
+        from populace.graphs.edges import of_rows
+
+        return of_rows(edges, weights, n, labelled)
+
+    @staticmethod
+    def from_edge_index(
+        edge_index: ArrayLike, weights: ArrayLike | None = None, *, n: int | None = None
+    ) -> "Graph":
+        """From two rows of vertex numbers, as PyTorch Geometric keeps them."""
+        ends = numeric("edge_index", edge_index)
+        if ends.ndim != 2 or len(ends) != 2:
+            raise InputError(f"edge_index must have two rows, not shape {ends.shape}")
+        return Graph.from_edges(ends.T, weights, n=n)
+
+    @staticmethod
+    def from_adjacency(neighbours: Any) -> "Graph":
+        """From a list or dictionary of each vertex's neighbours, which may map to their weights."""
+        from populace.graphs.edges import of_adjacency
+
+        return of_adjacency(neighbours)
 
     @property
     def n_vertices(self) -> int:
@@ -50,14 +100,34 @@ class Graph:
         return len(self._neighbours) // 2
 
     @property
-    def labels(self) -> range:
-        return range(self.n_vertices)
+    def labels(self) -> Sequence[Hashable]:
+        """Each vertex's label: sorted if all are whole numbers, and otherwise as first met."""
+        return range(self.n_vertices) if self._labels is None else self._labels
 
     @property
     def vertex_weights(self) -> Array:
         """What each vertex adds to the weight of its part: 1 unless stated."""
         weights = np.int64(1) if self._vertex_weights is None else self._vertex_weights
         return np.broadcast_to(weights, (self.n_vertices, *weights.shape[1:]))
+
+    def _name_of(self, v: int) -> str:
+        if self._labels is None:
+            return f"vertex {v + 1} (counting from 1)"
+        return f"vertex {self._labels[v]!r}"
+
+    def _in_order(self, name: str, values: Any, default: int | None = None) -> Any:
+        """Values that may be given by label, as a dictionary or a pandas series."""
+        if hasattr(values, "index") and hasattr(values, "to_dict") and np.ndim(values) == 1:
+            by_label = values.to_dict()
+            values = by_label if by_label.keys() <= set(self.labels) else values
+        if not isinstance(values, Mapping):
+            return values
+        known = set(self.labels)
+        for label in (label for label in values if label not in known):
+            raise InputError(f"{name}: the graph has no vertex {label!r}")
+        for label in (label for label in self.labels if default is None and label not in values):
+            raise InputError(f"{name}: the vertex {label!r} is missing")
+        return [values.get(label, default) for label in self.labels]
 
     def to_scipy(self) -> Any:
         """A copy of the weighted adjacency matrix, as a `scipy.sparse.csr_array`."""
@@ -73,13 +143,27 @@ class Graph:
         return f"Graph({self.n_vertices:,} vertices, {self.n_edges:,} edges)"
 
 
+def edge_weights_of(values: Array, weights: str, *, ones: bool = False) -> Any:
+    """Unless they are to be kept, `ones` become None."""
+    if weights == "pattern" or (not ones and (values == 1).all()):
+        return None
+    if weights == "abs" and values.dtype.kind == "c":
+        values = np.abs(values)
+    values = exact("edge weights", values)
+    if values.dtype.kind == "f" and np.abs(values).max() > 1e290:
+        raise InputError("edge weights must be below 1e290; scale them down")
+    if values.dtype.kind == "i" and values.min(initial=0) == -(2**63):
+        raise InputError("edge weights must be above -2**63")
+    return np.abs(values) if weights == "abs" else values
+
+
 def _per_vertex(name: str, values: ArrayLike | None, n: int) -> Array | None:
     if values is None:
         return None
     array = exact(name, values)
     if array.shape == (n, 1):
         array = array.ravel()
-    if array.ndim not in (1, 2) or len(array) != n:
+    if array.ndim not in (1, 2) or len(array) != n or 0 in array.shape[1:]:
         raise InputError(f"there are {n:,} vertices, but the {name} have shape {array.shape}")
     if array.min(initial=0) < 0:
         raise InputError(f"{name} must not be negative, but include {array.min()}")

@@ -4,19 +4,16 @@ from typing import Any
 
 import numpy as np
 
-try:
-    import dimod
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("this needs dimod; install it with: pip install dimod") from error
-
-from populace.errors import InputError, whole_number
+from populace.errors import InputError, require, whole_number
 from populace.problems.coefficients import indexed
 from populace.problems.ising import Ising
 from populace.problems.qubo import QUBO
 from populace.solving.solve import MAX_SOLUTIONS, solve
 
+dimod = require("dimod")
 
-class PopulaceSampler(dimod.Sampler):  # type: ignore[misc]
+
+class PopulaceSampler(dimod.Sampler):  # type: ignore[misc, name-defined]
     """Finds low-energy states of a binary quadratic model with `populace.solve`."""
 
     @property

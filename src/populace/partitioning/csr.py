@@ -8,8 +8,8 @@ import numpy as np
 
 from populace.arrays import Array, exact_sum
 from populace.errors import InputError
-from populace.graphs.convert import masked
 from populace.graphs.graph import Graph
+from populace.graphs.pairs import masked
 from populace.jit import kernel
 
 # Totals up to which weights, and the gains made from them, fit in 32 and in 64 bits.
@@ -64,8 +64,8 @@ def scaled(weights: Array) -> Array:
     return np.maximum(integers, weights > 0)
 
 
-def working_graph(graph: Graph, vertex_weights: Array | None) -> Csr:
-    """`vertex_weights` are integers. Edges that weigh nothing cost nothing to cut, and go."""
+def working_graph(graph: Graph, vertex_weights: Array | None, *, every_edge: bool = False) -> Csr:
+    """`vertex_weights` are integers. Weightless edges go or, for `every_edge`, weigh a trifle."""
     starts, neighbours, weights = graph._starts, graph._neighbours, graph._edge_weights
     total: float = len(neighbours)
     if weights is not None:
@@ -75,7 +75,9 @@ def working_graph(graph: Graph, vertex_weights: Array | None) -> Csr:
                 f"edge weights must not be negative, but include {lightest}; to partition a "
                 'matrix such as a Laplacian, use weights="pattern" or weights="abs"'
             )
-        if lightest == 0:
+        if lightest == 0 and every_edge:
+            weights = np.maximum(scaled(weights), 1)
+        elif lightest == 0:
             starts, neighbours = masked(starts, neighbours, weights > 0)
             weights = weights[weights > 0]
         total = exact_sum(weights)

@@ -23,6 +23,10 @@ class Draft:
         self.state = State(parts, weights, caps, gains, marks)
 
     @property
+    def parts(self) -> Array:
+        return self.state.parts
+
+    @property
     def complete(self) -> bool:
         return self.n_parts == len(self.shares)
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
-from populace.errors import InputError
+from populace.errors import NotFound
 from populace.jit.random import numpy_stream
 from populace.partitioning.draft import Draft
 from populace.partitioning.multilevel import Multilevel
-from populace.partitioning.regrouping import MIN_PARTS, regroup
+from populace.partitioning.regrouping import regroup
 
 _RUNS_PER_AGENT = 12  # the time allowed, in runs from nothing, for each agent on the lattice
 _MAX_AGENTS = 64
@@ -45,7 +45,7 @@ def evolve(
     neighbours = _torus(
         int(max(2, min(runs / _RUNS_PER_AGENT, _MAX_AGENTS, _MAX_BYTES / (4 * graph.n))))
     )
-    best = _Agent(first.cut, first.state.parts)
+    best = _Agent(first.cut, first.parts)
     agents: list[_Agent | None] = [None] * (len(neighbours) - 1) + [best]
     lock = threading.Lock()
 
@@ -63,7 +63,7 @@ def evolve(
         site, rng = number % len(agents), numpy_stream(budget.seed, number)
         try:
             return _step(multilevel, agents[site], agents[rng.choice(neighbours[site])], rng)
-        except InputError:  # this run found no packing of the weights
+        except NotFound:  # this run found no valid partition
             return None
 
     done = 0
@@ -101,14 +101,14 @@ def _step(
         child = _stranger(multilevel, salt)
     elif other is not None and other.cut < own.cut and rng.random() > _MUTATION:
         child = multilevel.cycle(other.parts, salt, own.parts)
-    elif multilevel.balance.k >= MIN_PARTS and rng.random() < _REGROUP:
+    elif multilevel.regroups and rng.random() < _REGROUP:
         child = multilevel.draft_of(own.parts)
         regroup(child, multilevel, rng)
     else:
         stranger = _stranger(multilevel, salt)
         # A mere copy of its neighbour gives way to the stranger, so that the lattice stays varied.
         if stranger.cut < own.cut or (other is not None and other.cut == own.cut):
-            child = multilevel.cycle(stranger.state.parts, salt, own.parts)
-            return _Agent(child.cut, child.state.parts)
-        child = multilevel.cycle(own.parts, salt, stranger.state.parts)
-    return own if own is not None and own.cut < child.cut else _Agent(child.cut, child.state.parts)
+            child = multilevel.cycle(stranger.parts, salt, own.parts)
+            return _Agent(child.cut, child.parts)
+        child = multilevel.cycle(own.parts, salt, stranger.parts)
+    return own if own is not None and own.cut < child.cut else _Agent(child.cut, child.parts)

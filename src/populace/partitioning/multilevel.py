@@ -38,6 +38,16 @@ class Multilevel:
     preset: Preset
     budget: Budget
 
+    @property
+    def regroups(self) -> bool:
+        """Whether there are enough parts for some to be partitioned afresh."""
+        return self.balance.k >= 4
+
+    @property
+    def interchangeable(self) -> bool:
+        """Whether the parts may be renumbered."""
+        return self.balance.equal
+
     def fresh(self, salt: int, *, noisy: bool = True) -> Draft:
         """Partition from nothing. Unless `noisy`, coarsening does not depend on the salt."""
         levels, coarsest = self._coarsen(4 * self.preset.vertices_per_part, salt * noisy)
@@ -63,6 +73,10 @@ class Multilevel:
         """A copy of a complete partition."""
         return finished(self.graph, parts.copy(), self.balance, self.budget)
 
+    def is_valid(self, parts: Array) -> bool:
+        filled = np.bincount(parts, minlength=self.balance.k).all()
+        return bool(filled) and not self.draft_of(parts).rank()[0]
+
     def _coarsen(self, until: int, salt: int, labels: Array = NO_LABELS) -> tuple[list[Level], Csr]:
         total, growth = self.balance.total, self.preset.growth
         return coarsen(self.graph, total, until, self.budget, salt, labels, growth)
@@ -87,20 +101,20 @@ class Multilevel:
             n_parts, rounds = 2 * n_parts, rounds + 1
         if rounds:
             # With more parts to come, an even split leaves the slack to k-way refinement.
-            slack = balance.cap * 2 / balance.total - 1 if balance.k == 2 else 0.0
+            slack = balance.slack if balance.k == 2 else 0.0
             tries = self.preset.tries if rounds < 3 or self.graph.n > _TINY else _FEW_TRIES
-            split_parts(draft, Plan(rounds, tries, slack, salt), self.budget)
+            split_parts(draft, Plan(rounds, tries, slack, salt, balance.dues), self.budget)
         return rounds > 0
 
     def _refine(self, draft: Draft, slack: float = 1) -> None:
         """Before the last level, a part may take a vertex more, up to the share `slack`."""
         balance, budget = self.balance, self.budget
-        final, mean = draft.graph is self.graph and draft.complete, balance.total / balance.k
+        final = draft.graph is self.graph and draft.complete
         if final:
-            draft.state.caps.fill(balance.cap)
+            draft.state.caps[:] = balance.caps
         else:
             grain = min(balance.total / draft.graph.n, slack * balance.total / draft.n_parts)
-            _loose_caps(draft.shares, mean, balance.cap, grain, draft.state.caps)
+            _loose_caps(draft.shares, balance.dues, balance.caps, grain, draft.state.caps)
         draft.survey(budget)
         if final:
             repair(draft, balance, budget)
@@ -111,7 +125,7 @@ class Multilevel:
         steps = self.preset.on_networks if self.irregular else self.preset.on_meshes
         if final and not self.irregular:
             steps += self.preset.on_finest_meshes
-        if balance.k > 2 and self.graph.n > _TINY and balance.cap < (1 + _TIGHT) * mean:
+        if balance.k > 2 and self.graph.n > _TINY and balance.slack < _TIGHT:
             steps += (TIGHT_STEP,)
         for step in steps:
             if not budget.spent():
@@ -119,7 +133,10 @@ class Multilevel:
 
 
 @kernel
-def _loose_caps(shares: Array, mean: float, cap: int, grain: float, caps: Array) -> None:
+def _loose_caps(shares: Array, dues: Array, finals: Array, grain: float, caps: Array) -> None:
     for part, share in enumerate(shares):
-        slack = (cap - mean) * (1 if share == 1 else share / 2)
-        caps[part] = min(share * mean + max(slack, grain) + 1e-6, 9e18) if share else 0
+        due = dues[part + share] - dues[part]
+        slack = -due
+        for final in finals[part : part + share]:
+            slack += final
+        caps[part] = min(due + max(slack / min(share, 2), grain) + 1e-6, 9e18) if share else 0

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from populace.budget import Budget, Callback
 from populace.errors import InputError, one_of, real_number, whole_number
 from populace.graphs.convert import convert
-from populace.partitioning.balance import balance_for
+from populace.partitioning.balance import balances_for
+from populace.partitioning.constrained.rules import FREE, blend, rules_for
 from populace.partitioning.csr import edge_unit, working_graph
 from populace.partitioning.presets import PRESETS, STRONG
 from populace.partitioning.refinement.repair import finished, repair
@@ -30,8 +31,12 @@ def partition(
     preset: str = "default",
     method: str | Replicator = "auto",
     weights: str = "values",
-    vertex_weights: ArrayLike | None = None,
-    initial: ArrayLike | None = None,
+    vertex_weights: Any = None,
+    targets: ArrayLike | None = None,
+    fixed: Any = None,
+    contiguous: bool = False,
+    objective: str = "cut",
+    initial: Any = None,
     seed: int | None = 0,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -45,6 +50,10 @@ def partition(
     "culture" follows any preset with evolution. The others are there for comparison: "replicator"
     or a `Replicator`, "spectral", "spectral-kl" and "multilevel-spectral".
 
+    `targets` gives each part its own share in place of 1 / k. Each of several vertex weights is
+    balanced. `fixed` has each vertex's part or -1, or is a dictionary from some labels to parts.
+    `contiguous` makes each part connected. `objective="volume"` minimises communication volume.
+
     `initial` is a partition to improve or rebalance; if it is valid, the cut will not rise.
     "auto" spends a `time_limit` in full, on evolving better partitions. `seed`, `threads`,
     `callback` and Ctrl-C work as in `solve`.
@@ -57,12 +66,26 @@ def partition(
         raise InputError("encoding applies only to a BlackBox")
     if method not in _MULTILEVEL and (preset != "default" or initial is not None):
         raise InputError('preset and initial apply only to the methods "auto" and "culture"')
+    volume = one_of("objective", objective, ("cut", "volume")) == "volume"
+    if not isinstance(contiguous, bool):
+        raise InputError(f"contiguous must be True or False, not {contiguous!r}")
     budget = Budget(seed, threads, time_limit, callback)
     graph = convert(graph, weights, vertex_weights, copy=False)
-    balance = balance_for(graph, k, imbalance)
-    working = working_graph(graph, balance.vertex_weights)
-    start = None if initial is None else checked_parts("initial", initial, graph.n_vertices, k)
-    unit = edge_unit(graph, working) if callback else 1
+    balances = balances_for(graph, k, imbalance, targets)
+    balance, rules = blend(balances), None
+    start = None if initial is None else checked_parts("initial", initial, graph, k)
+    held = None if fixed is None else checked_parts("fixed", fixed, graph, k, lowest=FREE)
+    if len(balances) > 1 or contiguous or volume or (held is not None and held.max() > FREE):
+        rules = rules_for(graph, balances, held, contiguous, volume)
+    if method not in _MULTILEVEL and (rules is not None or not balance.equal):
+        raise InputError(
+            'targets, fixed, contiguous, volume and several weights need "auto" or "culture"'
+        )
+    shape = convert(graph, "pattern", None, copy=False) if volume else graph
+    working = working_graph(shape, balance.vertex_weights, every_edge=contiguous)
+    unit = edge_unit(shape, working) if callback else 1
+    if rules is not None and volume and graph._vertex_sizes is not None and rules.sizes.any():
+        unit = graph._vertex_sizes.sum() / rules.sizes.sum()
 
     def report(cut: int, fraction: float) -> None:
         budget.report(cut * unit, fraction)
@@ -70,7 +93,7 @@ def partition(
     def job() -> Partition:
         stats: dict[str, Any] = {}
         optimal = False
-        if k == 1:
+        if k == 1 and not contiguous:
             state = finished(working, np.zeros(working.n, np.int32), balance, budget).state
         elif method in _MULTILEVEL:
             effort = (
@@ -78,7 +101,7 @@ def partition(
                 if method == "auto"
                 else replace(PRESETS[preset], steps=STRONG.steps)
             )
-            state, optimal = run_preset(working, balance, effort, start, budget, report)
+            state, optimal = run_preset(working, balance, rules, effort, start, budget, report)
         else:
             from populace.partitioning.published.methods import run_published
 
@@ -89,9 +112,10 @@ def partition(
         # Weightless edges count towards the volume, but the marks know nothing of them.
         marks = state.marks if working.neighbours is graph._neighbours else None
         known = state.weights if graph._vertex_weights is None else None
-        quality = measure(graph, state.parts, k, budget, marks, known)
-        budget.finish(quality.cut)
-        stop = budget.stop or ("optimal" if optimal or quality.cut == 0 else "converged")
+        quality = measure(graph, state.parts, k, targets, budget, marks, known)
+        score = quality.volume if volume else quality.cut
+        budget.finish(score)
+        stop = budget.stop or ("optimal" if optimal or score == 0 else "converged")
         return Partition(
             **vars(quality), stop=stop, seconds=budget.seconds, seed=budget.seed, stats=stats
         )
@@ -99,6 +123,7 @@ def partition(
     # Such a call is over in a blink, and catching Ctrl-C would be a tenth of its time.
     brief = (
         (preset, method) == ("fast", "auto")
+        and rules is None
         and working.size < _BRIEF
         and time_limit is None
         and callback is None

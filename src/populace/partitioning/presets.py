@@ -25,6 +25,7 @@ class Preset:
     tries: Tries = _TRIES  # for each bisection
     polish: bool = False  # follow the first partition with a regrouping and a V-cycle
     steps: int = 0  # of culture, unless there is a time limit
+    sweeps: int = 12  # of annealing on each level, under constraints
     exact: bool = False  # search tiny graphs exhaustively
 
 
@@ -41,6 +42,7 @@ DEFAULT = Preset(
     on_finest_meshes=(Pairs(flows=True, share=0.15, layers=6),),
     polish=True,
     steps=2,
+    sweeps=40,
 )
 STRONG = replace(DEFAULT, steps=36, exact=True)
 PRESETS = {"fast": FAST, "default": DEFAULT, "strong": STRONG}

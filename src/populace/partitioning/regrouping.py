@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from populace.arrays import Array
-from populace.errors import InputError
+from populace.errors import NotFound
 from populace.jit import kernel
 from populace.partitioning.csr import Csr, arcs_of, group_by, subgraph, weight_of
 from populace.partitioning.draft import Draft
@@ -16,7 +16,6 @@ from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.refinement.repair import finished
 from populace.partitioning.refinement.state import boundary_of
 
-MIN_PARTS = 4
 _SIZES = (3, 10)  # of a group
 
 
@@ -37,20 +36,20 @@ def regroup(draft: Draft, multilevel: Multilevel, rng: np.random.Generator) -> N
         if len(own) < 2 or budget.spent():
             return
         block, total = subgraph(graph, vertices, labels, local), int(state.weights[own].sum())
-        balance = multilevel.balance._replace(
-            k=len(own), total=total, cap=min(total, multilevel.balance.cap)
-        )
+        if not total:
+            return
+        balance = multilevel.balance.among(own, total)
         old = finished(
             block, own.searchsorted(state.parts[vertices]).astype(np.int32), balance, budget
         )
-        if old.cut and total:
+        if old.cut:
             within = replace(multilevel, graph=block, balance=balance)
             try:
                 new = within.fresh(salts[group])
-            except InputError:  # it found no other packing of the weights
+            except NotFound:  # it found no other packing of the weights
                 return
             if new.cut <= old.cut:
-                state.parts[vertices] = own[new.state.parts]
+                state.parts[vertices] = own[new.parts]
 
     budget.map(redo, np.unique(groups).tolist())
     draft.assign(boundary[:0], boundary[:0], budget)

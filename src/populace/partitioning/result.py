@@ -1,7 +1,9 @@
 """A partition, and the measures of its quality."""
 
 import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +16,7 @@ from populace.errors import InputError, whole_number
 from populace.graphs.convert import as_graph
 from populace.graphs.graph import Graph
 from populace.jit import kernel
+from populace.partitioning.balance import columns_of, shares_for
 from populace.partitioning.csr import spans
 from populace.result import Stop
 
@@ -22,9 +25,10 @@ from populace.result import Stop
 class Evaluation:
     """The quality of a partition.
 
-    `parts` has each vertex's part, from 0. `cut` is the weight of the edges between parts.
-    `volume`, the communication volume, adds up over the vertices their size (1 unless stated)
-    times the number of other parts that they touch. `boundary_size` counts those that touch any.
+    `parts` has each vertex's part, from 0, in the order of `labels`. `cut` is the weight of the
+    edges between parts. `volume`, the communication volume, adds up over the vertices their size
+    (1 unless stated) times the number of other parts that they touch. `boundary_size` counts those
+    that touch any. With several weights, `part_weights` has a column for each.
     """
 
     parts: Array = field(repr=False)
@@ -32,16 +36,25 @@ class Evaluation:
     part_weights: Array = field(repr=False)
     volume: float
     boundary_size: int
+    labels: Sequence[Hashable] = field(repr=False)
+    targets: Array | None = field(repr=False)
+
+    @property
+    def assignment(self) -> dict[Hashable, int]:
+        """`parts` as a dictionary from each vertex's label."""
+        return dict(zip(self.labels, self.parts.tolist(), strict=True))
 
     @cached_property
     def imbalance(self) -> float:
         """The least `imbalance` that the balance rule would allow this partition under."""
         k, worst = len(self.part_weights), 0.0
-        for weights in self.part_weights.reshape(k, -1).T:
+        columns = self.part_weights.reshape(k, -1).T
+        for weights, shares in zip(columns, shares_for(self.targets, k, len(columns)), strict=True):
             total = exact_sum(weights)
-            if total:
-                even = total / k if isinstance(total, float) else -(-total // k)
-                worst = max(worst, (weights.max().item() - even) / even)
+            heaviest = [(weights.max().item(), Fraction(1, k))]
+            for weight, share in zip(weights.tolist(), shares, strict=True) if shares else heaviest:
+                due = total * share if isinstance(total, float) else math.ceil(total * share)
+                worst = max(worst, (weight - due) / due if due else 0.0)
         return worst
 
 
@@ -59,27 +72,49 @@ class Partition(Evaluation):
     stats: dict[str, Any] = field(repr=False)
 
 
-def evaluate(graph: Any, parts: ArrayLike, k: int | None = None) -> Evaluation:
-    """Measure anyone's partition of a graph. `k` defaults to one more than the largest part."""
+def evaluate(
+    graph: Any, parts: Any, k: int | None = None, *, targets: ArrayLike | None = None
+) -> Evaluation:
+    """Measure anyone's partition, given in order or by label.
+
+    `k` defaults to one more than the largest part. `targets` bears only on `imbalance`.
+    """
     graph = as_graph(graph)
     limit = graph.n_vertices + 1 if k is None else whole_number("k", k, 1, graph.n_vertices)
-    labels = checked_parts("parts", parts, graph.n_vertices, limit)
-    return measure(graph, labels, k or int(labels.max()) + 1, Budget())
+    numbers = checked_parts("parts", parts, graph, limit)
+    k = k or int(numbers.max()) + 1
+    shares_for(targets, k, len(columns_of(graph)))
+    return measure(graph, numbers, k, targets, Budget())
 
 
-def checked_parts(name: str, parts: ArrayLike, n: int, k: int) -> Array:
-    labels = exact(name, parts)
-    if labels.shape != (n,) or not n:
-        raise InputError(f"there are {n:,} vertices, but {name} has shape {labels.shape}")
-    if labels.dtype.kind == "f" or labels.min() < 0 or labels.max() >= k:
-        raise InputError(f"{name} must hold whole numbers from 0 to {k - 1}")
-    return labels.astype(np.int32)
+def checked_parts(name: str, parts: Any, graph: Graph, k: int, *, lowest: int = 0) -> Array:
+    """With `lowest` at -1, that is the part of a vertex that a dictionary leaves out."""
+    n, numbers = graph.n_vertices, exact(name, graph._in_order(name, parts, lowest or None))
+    if numbers.shape != (n,) or not n:
+        raise InputError(f"there are {n:,} vertices, but {name} has shape {numbers.shape}")
+    if numbers.dtype.kind == "f" or numbers.min() < lowest or numbers.max() >= k:
+        raise InputError(f"{name} must hold whole numbers from {lowest} to {k - 1}")
+    return numbers.astype(np.int32)
+
+
+def matching_numbers(wanted: Array, parts: Array, k: int) -> Array:
+    """A new number for each part, so that as many vertices as possible get the wanted one."""
+    from scipy.sparse import coo_array, eye_array, hstack
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    overlaps = coo_array((np.ones(len(parts)), (parts, wanted)), (k, k)).tocsr()
+    # Each part may stay unmatched, in a column of its own, and then takes a number that is left.
+    padded = hstack([overlaps, eye_array(k) / (2 * k)], "csr")
+    numbers: Array = min_weight_full_bipartite_matching(padded, maximize=True)[1]
+    numbers[numbers >= k] = np.setdiff1d(np.arange(k), numbers)
+    return numbers.astype(np.int32)
 
 
 def measure(
     graph: Graph,
     parts: Array,
     k: int,
+    targets: ArrayLike | None,
     budget: Budget,
     marks: Array | None = None,
     part_weights: Array | None = None,
@@ -105,7 +140,11 @@ def measure(
     )
     if part_weights is None:
         part_weights = _part_weights(graph, parts, k)
-    return Evaluation(parts, cut, part_weights, volume, int(np.count_nonzero(touched)))
+    boundary, targets = (
+        int(np.count_nonzero(touched)),
+        None if targets is None else np.array(targets),
+    )
+    return Evaluation(parts, cut, part_weights, volume, boundary, graph.labels, targets)
 
 
 def _part_weights(graph: Graph, parts: Array, k: int) -> Array:

@@ -7,67 +7,113 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
-from populace.errors import InputError
+from populace.errors import InputError, NotFound
 from populace.jit.random import numpy_stream, stream
 from populace.partitioning import exact
 from populace.partitioning.balance import Balance
 from populace.partitioning.coarsening.locality import is_scattered, renumbered
+from populace.partitioning.constrained.rules import BY_CUT, FREE, Rules
 from populace.partitioning.csr import Csr, is_irregular
 from populace.partitioning.draft import Draft
 from populace.partitioning.evolution import evolve
 from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.presets import Preset
 from populace.partitioning.refinement.state import State
-from populace.partitioning.regrouping import MIN_PARTS, regroup
+from populace.partitioning.regrouping import regroup
+from populace.partitioning.result import matching_numbers
 
 _FINISHING_SECONDS_PER_ARC = 3e-8  # to end the run in hand, and measure the best
+_TRIES, _TRYING_WORK = (3, 40), 10**6  # at a first valid partition under constraints
 
 
 def run_preset(
     graph: Csr,
     balance: Balance,
+    rules: Rules | None,
     preset: Preset,
-    initial: Array | None,
+    start: Array | None,
     budget: Budget,
     report: Callable[[int, float], None],
 ) -> tuple[State, bool]:
     """Returns the partition, and whether it is proven optimal."""
-    irregular, number, start = is_irregular(graph), None, initial
+    irregular, number = is_irregular(graph), None
     if not irregular and is_scattered(graph):
         graph, number = renumbered(graph, budget)
-        if initial is not None:
-            start = np.empty_like(initial)
-            start[number] = initial
+        if start is not None or rules is not None:
+            order = np.argsort(number)
+            start, rules = None if start is None else start[order], rules and rules.of(order)
     multilevel = Multilevel(graph, irregular, balance, preset, budget)
+    if rules is not None:
+        from populace.partitioning.constrained.multilevel import Constrained
+
+        multilevel = Constrained(graph, irregular, balance, preset, budget, rules)
     budget.reserve(_FINISHING_SECONDS_PER_ARC * graph.size)
-    began, salt = budget.seconds, int(stream(budget.seed)[0])
-    if start is None:
-        draft = multilevel.fresh(salt, noisy=False)
-    else:
-        draft = _from_start(multilevel, start, salt)
+    began, draft = budget.seconds, _first(multilevel, rules, start)
     run_seconds = max(budget.seconds - began, 1e-4)
     report(draft.cut, 1 / (3 + preset.steps))
     if preset.polish and start is None:
         draft = _polish(multilevel, draft)
         report(draft.cut, 3 / (3 + preset.steps))
-    timed = budget.time_limit < math.inf
-    tiny = (preset.exact or timed) and graph.n <= exact.MAX_VERTICES and not budget.spent()
-    optimal = tiny and exact.improve_exactly(draft, budget)
+    timed, optimal = budget.time_limit < math.inf, False
+    if (preset.exact or timed) and graph.n <= exact.MAX_VERTICES and not budget.spent():
+        parts, optimal = exact.search(graph, rules or _plain_rules(graph, balance), draft.cut)
+        draft = draft if parts is None else multilevel.draft_of(parts)
     # A start is to be improved, not replaced, unless there is time set aside for that.
     if not optimal and (timed or (preset.steps and start is None)):
         draft = evolve(multilevel, draft, run_seconds, report)
-    if start is not None:
-        draft = multilevel.draft_of(_with_numbers_of(start, draft.state.parts, balance.k))
+    if start is not None and multilevel.interchangeable:
+        draft = multilevel.draft_of(matching_numbers(start, draft.parts, balance.k)[draft.parts])
     if number is not None:
         draft.project(graph, number, budget)
     return draft.state, optimal
 
 
+def _plain_rules(graph: Csr, balance: Balance) -> Rules:
+    loads, free = graph.vertex_weights[:, None].astype(np.int64), np.full(graph.n, FREE, np.int32)
+    return Rules(loads, balance.caps[:, None].copy(), free, BY_CUT, False)
+
+
+def _first(multilevel: Multilevel, rules: Rules | None, start: Array | None) -> Draft:
+    """A valid partition. Under constraints that can take several tries."""
+    graph, balance, budget = multilevel.graph, multilevel.balance, multilevel.budget
+    plain = rules is None and balance.equal
+    tries = 1 if plain else min(max(_TRIES[0], _TRYING_WORK // graph.size), _TRIES[1])
+    for attempt in range(tries):
+        salt = int(stream(budget.seed)[0]) ^ attempt * 0x9E3779B97F4A7
+        try:
+            if start is not None and attempt == 0:
+                return _from_start(multilevel, start, salt)
+            return multilevel.fresh(salt, noisy=attempt > 0)
+        except NotFound:
+            if plain:
+                raise
+        if attempt == 0 and graph.n <= exact.MAX_VERTICES:
+            parts, ended = exact.search(
+                graph, rules or _plain_rules(graph, balance), exact.NO_BOUND
+            )
+            if parts is not None:
+                return multilevel.draft_of(parts)
+            if ended:
+                raise _refusal(balance, rules, "none exists, as an exhaustive search shows")
+        if budget.spent():
+            raise _refusal(balance, rules, "the time ran out")
+    raise _refusal(balance, rules, "one may exist, but the search gave up")
+
+
+def _refusal(balance: Balance, rules: Rules | None, verdict: str) -> InputError:
+    several = rules is not None and rules.loads.shape[1] > 1
+    demands = ["balanced in every weight" if several else f"balanced ({balance.in_words()})"]
+    if rules is not None:
+        demands += ["contiguous"] * rules.contiguous
+        demands += ["true to the fixed vertices"] * bool((rules.fixed != FREE).any())
+    wanted = "both " * (len(demands) == 2) + " and ".join(demands)
+    return InputError(f"no partition found that is {wanted}: {verdict}; raise the imbalance")
+
+
 def _from_start(multilevel: Multilevel, start: Array, salt: int) -> Draft:
     """V-cycles only, which keep the partition recognisable."""
-    best = multilevel.draft_of(start)
-    if best.rank()[0] or not np.bincount(start, minlength=len(best.shares)).all():
-        best = multilevel.cycle(start, salt)
+    valid = multilevel.is_valid(start)
+    best = multilevel.draft_of(start) if valid else multilevel.cycle(start, salt)
     for index in range(1 + multilevel.preset.steps // 2):
         if not multilevel.budget.spent():
             best = _cycled(multilevel, best, numpy_stream(multilevel.budget.seed, 1, index))
@@ -76,24 +122,14 @@ def _from_start(multilevel: Multilevel, start: Array, salt: int) -> Draft:
 
 def _cycled(multilevel: Multilevel, draft: Draft, rng: np.random.Generator) -> Draft:
     try:
-        again = multilevel.cycle(draft.state.parts, int(rng.integers(1, 2**62)))
-    except InputError:  # it found no way back to a packing of the weights
+        again = multilevel.cycle(draft.parts, int(rng.integers(1, 2**62)))
+    except NotFound:  # it found no way back to a valid partition
         return draft
     return again if again.cut <= draft.cut else draft
 
 
 def _polish(multilevel: Multilevel, draft: Draft) -> Draft:
     budget, rng = multilevel.budget, numpy_stream(multilevel.budget.seed, 0, 0)
-    if draft.cut and multilevel.balance.k >= MIN_PARTS and not budget.spent():
+    if draft.cut and multilevel.regroups and not budget.spent():
         regroup(draft, multilevel, rng)
     return _cycled(multilevel, draft, rng) if draft.cut and not budget.spent() else draft
-
-
-def _with_numbers_of(start: Array, parts: Array, k: int) -> Array:
-    """Renumber the parts so that as many vertices as possible keep the number that they had."""
-    from scipy.sparse import coo_array, eye_array
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    overlaps = coo_array((np.ones(len(parts)), (parts, start)), (k, k)) + eye_array(k) / (2 * k)
-    numbers: Array = min_weight_full_bipartite_matching(overlaps.tocsr(), maximize=True)[1]
-    return numbers.astype(np.int32)[parts]

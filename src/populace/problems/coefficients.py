@@ -1,6 +1,5 @@
 """The many ways to write down a quadratic form, brought to one."""
 
-import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +7,8 @@ import numpy as np
 
 from populace.arrays import MAX_INDEX, Array, exact, numeric
 from populace.errors import InputError
+from populace.graphs.convert import is_networkx
+from populace.graphs.labels import numbered
 
 MAX_VARIABLES = 10**8
 _LARGEST = 1e290
@@ -27,10 +28,6 @@ def coefficients(name: str, values: Any) -> Array:
     if array.size and (max(array.max(), -float(array.min())) > _LARGEST or array.min() == -(2**63)):
         raise InputError(f"{name} are too large; scale them down")
     return array
-
-
-def is_networkx(source: Any) -> bool:
-    return all(hasattr(source, name) for name in ("nodes", "edges", "is_directed"))
 
 
 def terms_of(name: str, source: Any, weight: str, more_labels: Iterable[Hashable] = ()) -> Terms:
@@ -86,13 +83,7 @@ def check_size(variables: int, terms: int) -> None:
 
 
 def _labelled(name: str, pairs: list[Any], values: list[Any], first: Iterable[Hashable]) -> Terms:
-    """Whole numbers are put in order, so that labels 0 to n - 1 index x. Others come as met."""
-    ends = [label for pair in pairs for label in pair]
-    labels: list[Any] = list(dict.fromkeys([*first, *ends]))
-    if all(isinstance(label, int | numbers.Integral) for label in labels):
-        labels.sort()
-    index = {label: position for position, label in enumerate(labels)}
-    positions = np.fromiter(map(index.__getitem__, ends), np.int32, len(ends))
+    labels, positions = numbered([label for pair in pairs for label in pair], first)
     return indexed(name, labels, positions[::2], positions[1::2], values)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from populace.arrays import Array, exact_sum
 from populace.errors import InputError
+from populace.graphs.convert import is_networkx
 from populace.problems.coefficients import (
     coefficients,
-    is_networkx,
     joined,
     terms_of,
     with_diagonal,

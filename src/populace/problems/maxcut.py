@@ -1,39 +1,38 @@
 """The maximum cut of a graph."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from populace.arrays import Array
-from populace.graphs.convert import convert
-from populace.problems.coefficients import Terms, check_size, is_networkx, terms_of
+from populace.graphs.convert import convert, is_networkx
+from populace.graphs.edges import of_pairs
+from populace.graphs.pairs import owners_of
+from populace.problems.coefficients import Terms, check_size, terms_of
 from populace.problems.quadratic import Quadratic, SpinForm
 
 
 class MaxCut(Quadratic):
     """Put each vertex on side 0 or 1 so that the edges between the sides weigh the most.
 
-    `graph` is anything that `as_graph` takes, a dictionary from pairs of labels to weights, or a
-    NetworkX graph. Weights may be negative. Each edge counts once, whether it is given in one
+    `graph` is anything that `as_graph` takes; `weight` names the attribute of a NetworkX
+    graph. Weights may be negative. Each edge counts once, whether it is given in one
     direction or in both. `offset` is added to the value.
     """
 
     symmetric = True
 
     def __init__(self, graph: Any, offset: float = 0, *, weight: str = "weight") -> None:
-        from scipy.sparse import coo_array
-
-        labels = None
-        if isinstance(graph, Mapping | Terms) or is_networkx(graph):
-            labels, rows, columns, values = terms_of("the graph", graph, weight)
-            graph = coo_array((values, (rows, columns)), (len(labels), len(labels)))
+        if isinstance(graph, Terms):
+            graph = of_pairs(*graph)
+        elif is_networkx(graph):
+            graph = of_pairs(*terms_of("the graph", graph, weight))
         graph = convert(graph, "values", None, copy=False)
         check_size(graph.n_vertices, graph.n_edges)
-        rows = np.arange(graph.n_vertices, dtype=np.int32).repeat(np.diff(graph._starts))
+        rows = owners_of(graph._starts)
         upper, weights = rows < graph._neighbours, graph._edge_weights
         values = np.ones(graph.n_edges, np.int64) if weights is None else weights[upper]
-        labels = range(graph.n_vertices) if labels is None else labels
+        labels = list(graph.labels) if isinstance(graph.labels, tuple) else graph.labels
         super().__init__(Terms(labels, rows[upper], graph._neighbours[upper], values), offset, True)
 
     def _active(self, x: Array) -> Array:

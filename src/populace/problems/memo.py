@@ -13,25 +13,33 @@ from populace.jit.foreign import claim, load_shared
 from populace.jit.random import STEP, scramble
 
 MAX_STRINGS = 2**21
-_PROBES = 256  # never reached while at most MAX_STRINGS fill the table by half
+_FIRST_TIER = 2**13  # words; a short search touches only the small tiers
+_PROBES = 8  # in each tier but the last
+_LAST_PROBES = 256  # never reached while at most MAX_STRINGS fill that by half
 _NAN = 0x7FF8 << 48  # costs are stored XOR this, so that zero can mean "not yet"
 
 
 def new_memo(strings: float) -> Array:
-    return np.zeros(4 << int(min(strings, MAX_STRINGS) - 1).bit_length(), np.int64)
+    """Each tier is four times the one before, and starts at its own length."""
+    size = _FIRST_TIER
+    while size < 4 * min(strings, MAX_STRINGS):
+        size *= 4
+    return np.zeros(2 * size, np.int64)
 
 
 @kernel(inline=True)
 def look_up(memo: Array, string: Array) -> tuple[int, bool]:
     """Where the string's cost goes (or -1), and whether it is the caller who must work it out."""
-    key = 0
+    key, size = 0, _FIRST_TIER
     for word in string:
         key = scramble(wrapping_add(key ^ word, STEP))
-    for probe in range(_PROBES):
-        slot = 2 * ((key >> 24) + probe) & len(memo) - 1
-        found = claim(memo, slot, key | 1)
-        if found == 0 or found == key | 1:
-            return slot + 1, found == 0
+    while size < len(memo):
+        for probe in range(_PROBES if 2 * size < len(memo) else _LAST_PROBES):
+            slot = size + (2 * ((key >> 24) + probe) & size - 1)
+            found = load_shared(memo, slot) or claim(memo, slot, key | 1)
+            if found == 0 or found == key | 1:
+                return slot + 1, found == 0
+        size *= 4
     return -1, True
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.errors import InputError
+from populace.graphs.convert import is_networkx
 from populace.jit import kernel
 from populace.problems.base import Problem
-from populace.problems.coefficients import is_networkx, terms_of, with_diagonal
+from populace.problems.coefficients import terms_of, with_diagonal
 from populace.problems.one_hot import OneHot, listed_groups
 from populace.problems.quadratic import Quadratic, SpinForm
 

@@ -1,4 +1,4 @@
-"""Three ways to hold a variable of many values as replicators, selected by sampled fitness.
+"""Two ways to hold a variable of many values as replicators, selected by sampled fitness.
 
 `draw` samples assignments, and `select` takes their merits, which add up to 1. The merit of the
 samples that hold a value estimates p f / mean f, so moving the proportions part of the way towards
@@ -45,26 +45,6 @@ class Simplex:
         self._proportions = selected + self._mutation * (self._equal - selected)
 
 
-class Bits:
-    """A pair of replicators for each bit of a Gray code, which is scaled to the values."""
-
-    def __init__(self, counts: Array, generations: int) -> None:
-        self._counts, self._widths = counts, np.frexp(np.maximum(counts - 1, 1))[1]
-        self._firsts = np.cumsum(self._widths) - self._widths
-        self._places = np.arange(self._widths.sum()) - self._firsts.repeat(self._widths)
-        self._bits = Simplex(np.full(len(self._places), 2), generations)
-
-    def draw(self, rng: np.random.Generator, samples: int) -> Array:
-        codes = np.add.reduceat(self._bits.draw(rng, samples) << self._places, self._firsts, axis=1)
-        for shift in (1, 2, 4, 8, 16):
-            codes ^= codes >> shift
-        values: Array = codes * self._counts >> self._widths
-        return values
-
-    def select(self, merits: Array) -> None:
-        self._bits.select(merits)
-
-
 class Interval:
     """One point of (0, 1), which is divided evenly among the values, and a spread around it."""
 
@@ -86,4 +66,4 @@ class Interval:
         self._variances = np.maximum(self._variances, self._least)
 
 
-ENCODINGS: dict[str, type[Encoding]] = {"simplex": Simplex, "bits": Bits, "interval": Interval}
+ENCODINGS: dict[str, type[Encoding]] = {"simplex": Simplex, "interval": Interval}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from populace.errors import one_of, real_number, whole_number
 
 MAX_STARTS = 2**16
-ENCODINGS = ("simplex", "bits", "interval")
+ENCODINGS = ("simplex", "interval")
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Replicator:
     A partition relaxes the Laplacian by projected SOR, with over-relaxation `omega` (between 0
     and 2), for `generations` sweeps (500 by default), and splits at the median. Other problems
     have dynamics and defaults of their own, and no local search. For a `BlackBox`, `encoding`
-    says what stands for a variable: a "simplex" of its values, "bits", or an "interval".
+    says what stands for a variable: a "simplex" of its values, or a point of an "interval".
     """
 
     omega: float = 1.2

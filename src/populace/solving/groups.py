@@ -32,6 +32,7 @@ class GroupSearch(Heuristic):
         self.sweep_work = self.glass.sweep_work + 10 * couplings.n
         self.first_work = max(self.first_work, 50 * self.sweep_work)
         self.planned_work = int(np.clip(8000 * self.sweep_work, 10**8, max(4e9, self.first_work)))
+        self.attempts = 2 if couplings.n > _SCANNED else self.attempts
         # Linear terms only tilt the landscape; the couplings say how rough it is.
         pairs = (couplings.neighbours < couplings.n - 1) & (couplings.owners() < couplings.n - 1)
         scaled = couplings.values[pairs] / np.abs(couplings.values).max(initial=1e-300)
@@ -45,12 +46,12 @@ class GroupSearch(Heuristic):
         return (self.scored(_commonest(firsts, proportions, lane)) for lane in range(LANES))
 
     def attempt(self, attempt: Attempt) -> Scored:
-        if attempt.champion is not None and attempt.number % 2:
+        large = self.problem.couplings.n > _SCANNED  # then the replicators do nearly all the good
+        if attempt.champion is not None and attempt.number % 2 and not large:
             traits = attempt.champion.copy()
         else:
-            generations = max(10, attempt.work // (2 * self.sweep_work))
-            traits = self.best_proposal(attempt, generations)
-            attempt.work //= 2
+            whole, attempt.work = attempt.work, attempt.work // (10 if large else 2)
+            traits = self.best_proposal(attempt, max(10, (whole - attempt.work) // self.sweep_work))
         tenure = int(_TENURES[attempt.number // 2 % len(_TENURES)] * len(traits))
         options = self.problem.couplings.n
         walk = _Walk(self.problem.firsts, traits, np.zeros(options), np.zeros(options, np.int64))

@@ -22,6 +22,7 @@ class Plan(NamedTuple):
     tries: Tries
     slack: float  # the share by which a side may exceed its due
     salt: int
+    dues: Array  # as in `Balance`
 
 
 def split_parts(draft: Draft, plan: Plan, budget: Budget) -> None:
@@ -78,10 +79,12 @@ def _split(
     shares[part], shares[other] = share // 2, share - share // 2
     if len(vertices) < 2:
         return len(vertices)
-    wanted = total * (shares[part] / share)
-    leeway = plan.slack * wanted + 0.5 * total / len(vertices)
+    dues = plan.dues[part:]
+    wanted = total * ((dues[share // 2] - dues[0]) / max(dues[share] - dues[0], 1e-300))
+    grain = 0.5 * total / len(vertices)
     rng, caps = np.empty(1, np.int64), np.empty(2, np.int64)
-    caps[0], caps[1] = min(wanted + leeway, 9e18), min(total - wanted + leeway, 9e18)
+    for side, due in enumerate((wanted, total - wanted)):
+        caps[side] = min((1 + plan.slack) * due + grain + 1e-6, 9e18)
     rng[0] = scramble(plan.salt ^ part << 32 ^ share)
     sides = bisect(subgraph(graph, vertices, state.parts, local), wanted, caps, plan.tries, rng)
     stay = 0

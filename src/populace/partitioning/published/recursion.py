@@ -38,7 +38,7 @@ def bisect_recursively(graph: Csr, balance: Balance, bisector: Bisector, budget:
     def split(block: _Block) -> list[_Block]:
         total, kept = int(block.graph.vertex_weights.sum()), block.share // 2
         # What the cap leaves is shared evenly among the bisections still to come.
-        spare = max(0, balance.cap * block.share - total) * kept / block.share
+        spare = max(0, int(balance.caps[0]) * block.share - total) * kept / block.share
         leeway = spare / (block.share - 1).bit_length()
         rng = numpy_stream(budget.seed, block.first_part, block.share)
         request = Request(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from populace.arrays import Array
-from populace.errors import InputError
+from populace.errors import NotFound
 from populace.partitioning.balance import Balance
 from populace.partitioning.csr import group_by
 from populace.partitioning.refinement.state import add_weights
@@ -19,21 +19,21 @@ _EXCHANGE_SIZES = (6, 12, 20, 32)
 
 def pack(weights: Array, parts: Array, balance: Balance, rng: np.random.Generator) -> Array:
     """An assignment within the cap that is close to `parts` if possible. Raises on failure."""
-    weights, k, cap = weights.astype(np.int64), balance.k, balance.cap
-    verdict = _counting_proof(weights, k, cap)
+    weights, k, caps = weights.astype(np.int64), balance.k, balance.caps
+    verdict = _counting_proof(weights, k, int(caps.max()))
     if not verdict:
-        for start in _starts(weights, parts, k, cap):
-            if _exchange_until_fit(weights, start, k, cap, rng):
+        for start in _starts(weights, parts, caps):
+            if _exchange_until_fit(weights, start, caps, rng):
                 return start
-            if len(weights) <= _SEARCH_UP_TO and start is parts:
-                found, verdict = _search(weights.tolist(), k, cap)
+            if len(weights) <= _SEARCH_UP_TO and start is parts and balance.equal:
+                found, verdict = _search(weights.tolist(), k, int(caps[0]))
                 if found is not None:
                     return found
                 if verdict:
                     break
-    raise InputError(
-        f"no assignment found that packs the vertex weights into {k} parts of cap "
-        f"{balance.stated_cap}: {verdict or 'one may exist, but the search gave up'}; "
+    raise NotFound(
+        f"no assignment found that packs the vertex weights into {k} parts of "
+        f"{balance.in_words()}: {verdict or 'one may exist, but the search gave up'}; "
         "raise the imbalance"
     )
 
@@ -53,19 +53,19 @@ def _counting_proof(weights: Array, k: int, cap: int) -> str:
     return ""
 
 
-def _starts(weights: Array, parts: Array, k: int, cap: int) -> Iterator[Array]:
+def _starts(weights: Array, parts: Array, caps: Array) -> Iterator[Array]:
     yield parts
-    yield spread(weights, parts, k, cap)
-    yield spread(weights, parts, k, 0)
+    yield spread(weights, parts, caps)
+    yield spread(weights, parts, caps, stay=False)
 
 
-def spread(weights: Array, parts: Array, k: int, cap: int) -> Array:
-    """Heaviest first, each vertex stays if its part has room, or else goes to the lightest."""
-    parts, loads = parts.copy(), [0] * k
-    lightest = [(0, part) for part in range(k)]
+def spread(weights: Array, parts: Array, caps: Array, *, stay: bool = True) -> Array:
+    """Heaviest first, each vertex may stay if its part has room, or else goes where most is."""
+    parts, loads = parts.copy(), (-caps).tolist()
+    lightest = sorted((load, part) for part, load in enumerate(loads))
     order = np.argsort(-weights, kind="stable")
     for v, weight, part in zip(order, weights[order].tolist(), parts[order].tolist(), strict=True):
-        if loads[part] + weight > cap:
+        if loads[part] + weight > 0 or not stay:
             while lightest[0][0] != loads[part := lightest[0][1]]:
                 heapq.heapreplace(lightest, (loads[part], part))
             parts[v] = part
@@ -74,27 +74,27 @@ def spread(weights: Array, parts: Array, k: int, cap: int) -> Array:
 
 
 def _exchange_until_fit(
-    weights: Array, parts: Array, k: int, cap: int, rng: np.random.Generator
+    weights: Array, parts: Array, caps: Array, rng: np.random.Generator
 ) -> bool:
     """Exchange small sets of vertices between a part that is too heavy and one that is not."""
-    loads = np.zeros(k, np.int64)
+    loads = -caps  # so they are positive where a part is too heavy
     add_weights(weights, parts, loads)
-    starts, members = group_by(parts, k)
+    starts, members = group_by(parts, len(caps))
     held = np.split(members, starts[1:-1])
     wasted = failures = 0
     while wasted < _EXCHANGE_WORK:
-        over = np.flatnonzero(loads > cap)
+        over = np.flatnonzero(loads > 0)
         if not len(over):
             return True
         heavy = rng.choice(over)
         # Trading with a full part gains nothing now, but changes what there is to trade.
-        light = rng.choice(np.flatnonzero(loads <= cap - (failures % 2 == 0)))
+        light = rng.choice(np.flatnonzero(loads <= -(failures % 2 == 0)))
         size = _EXCHANGE_SIZES[min(failures // 4, len(_EXCHANGE_SIZES) - 1)]
         given = rng.permutation(held[heavy])[: max(size // 2, size - len(held[light]))]
         taken = rng.permutation(held[light])[: size - len(given)]
         offered = np.concatenate([given, taken])
         signed = np.concatenate([weights[given], -weights[taken]])
-        excess, room = int(loads[heavy]) - cap, cap - int(loads[light])
+        excess, room = int(loads[heavy]), -int(loads[light])
         chosen = _subset_near(signed, min(excess, room), max(excess, room), rng)
         transfer = int(signed[chosen].sum())
         parts[offered[chosen]] ^= heavy ^ light

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from populace.arrays import Array
+from populace.arrays import Array, exact_sum
 from populace.budget import Budget
+from populace.errors import NotFound
 from populace.jit.random import numpy_stream
 from populace.partitioning.balance import Balance
 from populace.partitioning.csr import Csr
@@ -18,7 +19,7 @@ _GIANT = 4  # times the average vertex
 def finished(graph: Csr, parts: Array, balance: Balance, budget: Budget) -> Draft:
     """The draft of a partition that has all its parts, on the finest graph."""
     draft = Draft(graph, parts, np.ones(balance.k, np.int64))
-    draft.state.caps.fill(balance.cap)
+    draft.state.caps[:] = balance.caps
     draft.survey(budget)
     return draft
 
@@ -29,7 +30,7 @@ def repair(draft: Draft, balance: Balance, budget: Budget) -> None:
     draft.cut -= rebalance(graph, state)
     if overload(state.weights, state.caps):
         # While a part is too heavy, some other has room for any vertex up to this weight.
-        light = (balance.k * balance.cap - balance.total) // (balance.k - 1) + 1
+        light = (exact_sum(balance.caps) - balance.total) // (balance.k - 1) + 1
         heavy = np.flatnonzero(graph.vertex_weights > light)
         rng = numpy_stream(budget.seed)
         places = pack(graph.vertex_weights[heavy], state.parts[heavy], balance, rng)
@@ -42,7 +43,7 @@ def repair(draft: Draft, balance: Balance, budget: Budget) -> None:
         return
     empty = np.flatnonzero(np.bincount(state.parts, minlength=balance.k) == 0)
     if len(empty):
-        draft.assign(_cheapest_to_spare(draft, len(empty)), empty, budget)
+        draft.assign(_cheapest_to_spare(draft, empty), empty, budget)
 
 
 def part_giants(draft: Draft, balance: Balance, budget: Budget) -> None:
@@ -50,14 +51,24 @@ def part_giants(draft: Draft, balance: Balance, budget: Budget) -> None:
     graph, state = draft.graph, draft.state
     if overload(state.weights, state.caps):
         giants = np.flatnonzero(graph.vertex_weights > _GIANT * (balance.total / graph.n))
-        places = spread(graph.vertex_weights[giants], state.parts[giants], balance.k, balance.cap)
+        places = spread(graph.vertex_weights[giants], state.parts[giants], balance.caps)
         if (places != state.parts[giants]).any():
             draft.assign(giants, places, budget)
             draft.cut -= rebalance(graph, state)
 
 
-def _cheapest_to_spare(draft: Draft, count: int) -> Array:
-    """The vertices that are cheapest to move, leaving every part its dearest."""
+def _cheapest_to_spare(draft: Draft, empty: Array) -> Array:
+    """For each empty part a vertex that is cheap to move, leaving every part its dearest."""
     dearest_first = np.argsort(draft.state.gains, kind="stable")
     keepers = np.unique(draft.state.parts[dearest_first], return_index=True)[1]
-    return np.delete(dearest_first, keepers)[-count:]
+    spare, weights, caps = (
+        np.delete(dearest_first, keepers),
+        draft.graph.vertex_weights,
+        draft.state.caps[empty],
+    )
+    chosen = spare[-len(empty) :]
+    if (weights[chosen] > caps).any():  # the lightest go to the smallest parts
+        chosen[np.argsort(caps)] = spare[np.argsort(weights[spare], kind="stable")[: len(empty)]]
+    if (weights[chosen] > caps).any():
+        raise NotFound("no vertex was found that fits an empty part")
+    return chosen

@@ -1,0 +1,65 @@
+"""Reading a graph for a command, and reporting on a partition of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import populace
+from populace.cli.console import notice
+from populace.errors import InputError
+
+
+@dataclass
+class GraphFile:
+    path: Path
+    format: Any
+    weights: Any
+    header: bool | None
+    ncommon: int | None
+    nodal: bool
+    mesh: "populace.Mesh | None" = None
+
+    def __post_init__(self) -> None:
+        from populace.formats.read_graph import format_of, weights_for
+
+        self.format = format_of(self.path, self.format)
+        self._chosen, self.weights = (
+            self.weights is not None,
+            weights_for(self.format, self.weights),
+        )
+
+    def read(self) -> "populace.Graph":
+        from populace.formats.read_graph import MESHES, graph_of
+
+        if self.format in MESHES and self.header is None:
+            self.mesh = populace.read_mesh(self.path, self.format)
+            return graph_of(self.mesh, self.ncommon, self.nodal)
+        options = {name: getattr(self, name) for name in ("weights", "header", "ncommon", "nodal")}
+        graph = populace.read_graph(self.path, self.format, **options)
+        if self.format == "mtx" and not self._chosen:
+            notice(
+                "using the matrix's pattern, so each edge weighs 1; --weights abs uses its values"
+            )
+        if self.format == "edges" and not self._chosen and graph._edge_weights is not None:
+            notice("using the list's weights; --weights pattern leaves them out")
+        return graph
+
+    def quality(self, graph: "populace.Graph", evaluation: "populace.Evaluation") -> dict[str, Any]:
+        measures = ("cut", "part_weights", "imbalance", "volume", "boundary_size")
+        sizes = {"vertices": graph.n_vertices, "edges": graph.n_edges, "weights": self.weights}
+        return sizes | {name: getattr(evaluation, name) for name in measures}
+
+
+def shares(targets: str | None) -> list[float] | None:
+    if targets is None:
+        return None
+    cells = (
+        targets.replace(",", ".").split(";")
+        if ";" in targets
+        else targets.replace(",", " ").split()
+    )
+    try:
+        ratios = [[float(term) for term in cell.rstrip("% ").split("/", 1)] for cell in cells]
+        return [ratio[0] / ratio[1] if ratio[1:] else ratio[0] for ratio in ratios]
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"--targets must be shares such as 0.25,0.75, not {targets!r}") from None

@@ -1,0 +1,142 @@
+"""The public readers of graphs and meshes, which choose a format."""
+
+import io
+import re
+
+from populace.errors import InputError, one_of
+from populace.formats import dimacs, matrix_market
+from populace.formats.chaco import read_chaco
+from populace.formats.edge_lists import read_edges
+from populace.formats.files import PathLike, opening_of, reading, suffix_of
+from populace.formats.gset import read_gset
+from populace.formats.meshes import MESHIO_SUFFIXES, read_meshio, read_metis_mesh
+from populace.formats.metis import read_metis
+from populace.formats.numbers import first_numbers
+from populace.formats.scotch import read_scotch
+from populace.graphs.convert import convert
+from populace.graphs.graph import WEIGHTS, Graph
+from populace.graphs.mesh import Mesh
+
+SUFFIXES = {
+    "metis": (".graph", ".metis", ".mgraph"),
+    "chaco": (".chaco",),
+    "scotch": (".grf", ".scotch"),
+    "mtx": (".mtx", ".mm"),
+    "dimacs": (".clq", ".col", ".dimacs"),
+    "gset": (".gset", ".rudy", ".mc"),
+    "edges": (".edges", ".edgelist", ".el", ".snap", ".csv", ".tsv"),
+    "mesh": (".mesh",),
+    "meshio": MESHIO_SUFFIXES,
+}
+MESHES = ("mesh", "meshio")
+_READERS = {
+    "metis": read_metis,
+    "chaco": read_chaco,
+    "scotch": read_scotch,
+    "dimacs": dimacs.read_dimacs,
+    "gset": read_gset,
+}
+
+
+def read_graph(
+    path: PathLike,
+    format: str | None = None,
+    *,
+    weights: str | None = None,
+    header: bool | None = None,
+    ncommon: int | None = None,
+    nodal: bool = False,
+) -> Graph:
+    """Read a graph, or the graph of a mesh. The file may be compressed (.gz, .xz or .bz2).
+
+    `format` is needed only where the name and the content leave it open: "metis", "chaco",
+    "scotch", "mtx", "dimacs", "gset", "edges", "mesh" or "meshio". `weights` is as for `as_graph`,
+    and defaults to "pattern" for Matrix Market files and otherwise to "values". `header` says
+    whether an edge list has one, if that is in doubt. A mesh gives its `dual_graph(ncommon)`, or
+    its `nodal` one.
+    """
+    format = format_of(path, format)
+    weights = weights_for(format, weights)
+    if header is not None and format != "edges":
+        raise InputError("header applies only to edge lists")
+    if format in MESHES:
+        return graph_of(read_mesh(path, format), ncommon, nodal)
+    if nodal or ncommon is not None:
+        raise InputError("ncommon and nodal apply only to meshes")
+    with reading(path) as file:
+        if format == "edges":
+            return read_edges(file, weights, header)
+        source = matrix_market.read_matrix(file) if format == "mtx" else _READERS[format](file)
+        if format == "mtx":
+            return Graph.from_matrix(source, weights=weights)
+        return convert(source, weights, None, copy=False)
+
+
+def read_mesh(path: PathLike, format: str | None = None) -> Mesh:
+    """Read a METIS mesh or, with meshio, a Gmsh, VTK or other mesh, which can `write` parts."""
+    format = format_of(
+        path, format or ("mesh" if suffix_of(path) not in (*MESHIO_SUFFIXES, ".mesh") else None)
+    )
+    if one_of("format", format, MESHES) == "meshio":
+        return read_meshio(path)
+    with reading(path) as file:
+        return read_metis_mesh(file)
+
+
+def graph_of(mesh: Mesh, ncommon: int | None, nodal: bool) -> Graph:
+    if nodal and ncommon is not None:
+        raise InputError("ncommon applies only to the dual graph")
+    return mesh.nodal_graph() if nodal else mesh.dual_graph(ncommon)
+
+
+def weights_for(format: str, weights: str | None) -> str:
+    if weights is None:
+        return "pattern" if format == "mtx" else "values"
+    named = format == "edges" and isinstance(weights, str) and weights.lower() not in WEIGHTS
+    return weights if named else one_of("weights", weights, WEIGHTS)
+
+
+def named_format(path: PathLike) -> str | None:
+    return next((name for name, suffixes in SUFFIXES.items() if suffix_of(path) in suffixes), None)
+
+
+def marked_format(opening: str) -> str | None:
+    """Those that announce themselves."""
+    if matrix_market.BANNER.search(opening):
+        return "mtx"
+    return "dimacs" if any(map(dimacs.PROGRAM_LINE.match, opening.splitlines()[:1000])) else None
+
+
+def format_of(path: PathLike, format: str | None) -> str:
+    if format is not None:
+        return one_of("format", format, SUFFIXES)
+    opening, named = opening_of(path), named_format(path)
+    if named == "mesh" and "MeshVersionFormatted" in opening:  # Medit shares the name
+        return "meshio"
+    if named or not opening:
+        return named or "metis"
+    if first_numbers(io.StringIO(opening), "%#")[0] == "0":
+        return "scotch"
+    return marked_format(opening) or _metis_or_edges(path, opening)
+
+
+def _metis_or_edges(path: PathLike, opening: str) -> str:
+    """Lines of one width are edges, unless they also make a METIS graph."""
+    lines = [re.split("[%#]", line)[0] for line in opening.splitlines()[:-1] or [opening]][:2000]
+    rows = [cells for line in lines if (cells := re.findall(r"[^\s,;]+", line))]
+    numeric = [row for row in rows if not re.search(r"[^\W\deE]", " ".join(row))]
+    if 2 * len(numeric) <= len(rows):
+        return "edges"
+    if len(set(map(len, numeric))) > 1:
+        return "metis"
+    try:
+        with reading(path) as file:
+            edges = read_metis(file).n_edges
+    except InputError:
+        return "edges"
+    if edges:
+        raise InputError(
+            f"{path}: this is valid both as a METIS graph and as an edge list; "
+            "set the format (--format) to metis or edges"
+        )
+    return "metis"

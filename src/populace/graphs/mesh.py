@@ -1,0 +1,207 @@
+"""Finite-element meshes, and the two graphs by which they are partitioned."""
+
+import itertools
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from populace.arrays import MAX_INDEX, Array, exact
+from populace.errors import InputError, whole_number
+from populace.graphs.graph import Graph
+from populace.graphs.pairs import check_order, joined
+from populace.jit import kernel
+
+_MAX_WORK = 10**10  # pairs of elements that meet at a node, or of nodes in an element
+_SAMPLE = 200
+# The fewest nodes on a face, by the most that neighbours share: segments, polygons, quadratic
+# polygons or linear solids, and then quadratic solids.
+_FACES = (1, 2, 2, 3, 3, 3, 6)
+
+
+class Mesh:
+    """Elements, each a list of nodes numbered from 0. `weights` are the elements'."""
+
+    def __init__(self, elements: Any, weights: ArrayLike | None = None) -> None:
+        try:
+            sizes = [0, *map(len, elements)]
+            flat = (
+                elements.ravel()
+                if isinstance(elements, np.ndarray) and elements.ndim == 2
+                else list(itertools.chain(*elements))
+            )
+        except TypeError:
+            raise InputError("elements must be lists of node numbers") from None
+        self._set_up(np.cumsum(sizes), exact("node numbers", flat), weights)
+
+    @classmethod
+    def _of(cls, starts: Array, nodes: Array, weights: ArrayLike | None, n_nodes: int = 0) -> Self:
+        mesh = cls.__new__(cls)
+        mesh._set_up(starts, nodes, weights, n_nodes)
+        return mesh
+
+    def _set_up(
+        self, starts: Array, nodes: Array, weights: ArrayLike | None, n_nodes: int = 0
+    ) -> None:
+        if (
+            nodes.ndim != 1
+            or nodes.dtype.kind == "f"
+            or nodes.min(initial=0) < 0
+            or not np.diff(starts).all()
+        ):
+            raise InputError("each element must list nodes by whole numbers, which count from 0")
+        self.n_elements, self.n_nodes = (
+            len(starts) - 1,
+            max(n_nodes, int(nodes.max(initial=-1)) + 1),
+        )
+        check_order(self.n_nodes, min(max(n_nodes, len(nodes)), MAX_INDEX))
+        self._weights = weights
+        # Transposing twice drops the repeated nodes of collapsed elements.
+        self._at_nodes = _transposed(starts.astype(np.int32), nodes.astype(np.int32), self.n_nodes)
+        self._of_elements = _transposed(*self._at_nodes, self.n_elements)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.n_elements:,} elements, {self.n_nodes:,} nodes)"
+
+    def dual_graph(self, ncommon: int | None = None) -> Graph:
+        """A vertex for each element. Two are joined if they share a face, or `ncommon` nodes.
+
+        As in METIS, sharing all but one of the nodes of either is always enough.
+        """
+        _check_work(self._at_nodes[0])
+        if ncommon is None:
+            step = 1 + self.n_elements // _SAMPLE
+            most = _most_shared(*self._of_elements, *self._at_nodes, step)
+            ncommon = _FACES[min(int(np.median(most[most > 0])) if most.any() else 0, 6)]
+        least = whole_number("ncommon", ncommon, 1)
+        pairs = _meeting(*self._of_elements, *self._at_nodes, least)
+        return Graph._of(*joined(self.n_elements, *pairs, None), self._weights)
+
+    def nodal_graph(self) -> Graph:
+        """A vertex for each node. Two are joined if they are in one element."""
+        if self._weights is not None:
+            raise InputError("the elements have weights, which only the dual graph can balance")
+        _check_work(self._of_elements[0])
+        return Graph._of(
+            *joined(self.n_nodes, *_meeting(*self._at_nodes, *self._of_elements, 1), None)
+        )
+
+    def node_parts(self, element_parts: ArrayLike) -> Array:
+        """For each node, the commonest part of its elements, or 0 if it has none."""
+        return _commonest(*self._at_nodes, _parts(element_parts, self.n_elements))
+
+    def element_parts(self, node_parts: ArrayLike) -> Array:
+        """For each element, the commonest part of its nodes."""
+        return _commonest(*self._of_elements, _parts(node_parts, self.n_nodes))
+
+
+def _parts(parts: ArrayLike, n: int) -> Array:
+    numbers = exact("parts", parts)
+    if numbers.shape != (n,) or numbers.dtype.kind == "f" or ((numbers < 0) | (numbers >= n)).any():
+        raise InputError(f"parts must be {n:,} whole numbers, from 0 and below that")
+    return numbers.astype(np.int32)
+
+
+def _check_work(starts: Array) -> None:
+    if (np.diff(starts).astype(float) ** 2).sum() > _MAX_WORK + 1000.0 * starts[-1]:
+        raise InputError(
+            f"up to {np.diff(starts).max():,} elements or nodes meet, which is past the limit"
+        )
+
+
+@kernel(allocates=True)
+def _transposed(starts: Array, members: Array, n: int) -> tuple[Array, Array]:
+    places, last = np.zeros(n + 2, np.int32), np.zeros(n, np.int32)
+    for owner in range(len(starts) - 1):
+        for member in members[starts[owner] : starts[owner + 1]]:
+            places[member + 2] += last[member] != owner + 1
+            last[member] = owner + 1
+    for member in range(2, n + 2):
+        places[member] += places[member - 1]
+    owners = np.empty(places[n + 1], np.int32)
+    for owner in range(len(starts) - 1):
+        for member in members[starts[owner] : starts[owner + 1]]:
+            if last[member] != -owner - 1:
+                owners[places[member + 1]], last[member] = owner, -owner - 1
+                places[member + 1] += 1
+    return places[: n + 1], owners
+
+
+@kernel(inline=True)
+def _count_shared(
+    starts: Array,
+    members: Array,
+    back_starts: Array,
+    owners: Array,
+    own: int,
+    first: int,
+    shared: Array,
+    met: Array,
+) -> int:
+    """Count what the lists from `first` on share with this one. Returns how many were `met`."""
+    count = 0
+    for member in members[starts[own] : starts[own + 1]]:
+        at = back_starts[member + 1] - 1
+        while at >= back_starts[member] and owners[at] >= first:
+            other = met[count] = owners[at]
+            count, at = count + (shared[other] == 0), at - 1
+            shared[other] += 1
+    return count
+
+
+@kernel(allocates=True)
+def _most_shared(
+    starts: Array, members: Array, back_starts: Array, owners: Array, step: int
+) -> Array:
+    n = len(starts) - 1
+    most, shared, met = (
+        np.zeros(n // step + 1, np.int32),
+        np.zeros(n, np.int32),
+        np.empty(n + 1, np.int32),
+    )
+    for own in range(0, n, step):
+        for other in met[
+            : _count_shared(starts, members, back_starts, owners, own, 0, shared, met)
+        ]:
+            if shared[other] < starts[own + 1] - starts[own]:
+                most[own // step] = max(most[own // step], shared[other])
+            shared[other] = 0
+    return most
+
+
+@kernel(allocates=True)
+def _meeting(
+    starts: Array, members: Array, back_starts: Array, owners: Array, least: int
+) -> tuple[Array, Array]:
+    n, size = len(starts) - 1, 0
+    pairs, shared, met = (
+        np.empty((2, 4 * n), np.int32),
+        np.zeros(n, np.int32),
+        np.empty(n + 1, np.int32),
+    )
+    for own in range(n):
+        count = _count_shared(starts, members, back_starts, owners, own, own + 1, shared, met)
+        if size + count > pairs.shape[1] and size <= MAX_INDEX // 2:
+            longer = np.empty((2, 2 * (size + count)), np.int32)
+            for pair in range(size):
+                longer[0, pair], longer[1, pair] = pairs[0, pair], pairs[1, pair]
+            pairs = longer
+        for other in met[:count]:
+            smaller = min(starts[own + 1] - starts[own], starts[other + 1] - starts[other])
+            if shared[other] >= min(least, smaller - 1) and size < pairs.shape[1]:
+                pairs[0, size], pairs[1, size], size = own, other, size + 1
+            shared[other] = 0
+    return pairs[0, :size], pairs[1, :size]
+
+
+@kernel(allocates=True)
+def _commonest(starts: Array, members: Array, parts: Array) -> Array:
+    winners, votes = np.zeros(len(starts) - 1, np.int32), np.zeros(len(parts) + 1, np.int32)
+    for own in range(len(winners)):
+        for member in members[starts[own] : starts[own + 1]]:
+            votes[parts[member]] += 1
+            if votes[parts[member]] > votes[winners[own]]:
+                winners[own] = parts[member]
+        for member in members[starts[own] : starts[own + 1]]:
+            votes[parts[member]] = 0
+    return winners

@@ -1,0 +1,194 @@
+"""`part_graph` and `part_mesh` as pymetis has them, so that changing the import is enough.
+
+from populace.interop import pymetis
+"""
+
+import array
+import contextlib
+import enum
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array, exact
+from populace.errors import InputError, whole_number
+from populace.graphs.edges import of_positions
+from populace.graphs.graph import Graph
+from populace.graphs.mesh import Mesh
+from populace.partitioning.partition import partition
+
+GType = enum.IntEnum("GType", {"DUAL": 0, "NODAL": 1})
+ObjType = enum.IntEnum("ObjType", {"CUT": 0, "VOL": 1})
+PType = enum.IntEnum("PType", {"RB": 0, "KWAY": 1})
+
+_UNSET = -1
+_HONOURED = ("seed", "ufactor", "contig", "objtype", "ptype", "ncuts", "niter")
+_ONLY_OFF = ("minconn", "numbering", "no2hop", "dbglvl")
+_INTERNAL = ("ctype", "iptype", "rtype", "compress", "ccorder", "pfactor", "nseps")
+_METIS_NITER = 10
+
+
+class GraphPartition(NamedTuple):
+    """What `part_graph` returns. Under `ObjType.VOL`, `edge_cuts` is the volume, as in METIS."""
+
+    edge_cuts: int
+    vertex_part: Sequence[int]
+
+
+class MeshPartition(NamedTuple):
+    """What `part_mesh` returns."""
+
+    edge_cuts: int
+    element_part: Sequence[int]
+    vertex_part: Sequence[int]
+
+
+@dataclass(frozen=True)
+class CSRAdjacency:
+    """Vertex v's neighbours are `adjacent[adj_starts[v] : adj_starts[v + 1]]`."""
+
+    adj_starts: Any
+    adjacent: Any
+
+
+class Options:
+    """METIS's options, as keywords or attributes. -1 leaves one at its default."""
+
+    def __init__(self, **values: int) -> None:
+        self.set_defaults()
+        for name, value in values.items():
+            setattr(self, name, value)
+
+    def set_defaults(self) -> None:
+        vars(self).update(dict.fromkeys(_HONOURED + _ONLY_OFF + _INTERNAL, _UNSET))
+
+    def __setattr__(self, name: str, value: int) -> None:
+        if name not in vars(self):
+            raise AttributeError(f"METIS has no option {name!r}")
+        if not isinstance(value, int | np.integer):
+            raise TypeError("METIS options must be integers")
+        vars(self)[name] = int(value)
+
+
+def part_graph(
+    nparts: int,
+    adjacency: Any = None,
+    xadj: Any = None,
+    adjncy: Any = None,
+    *,
+    vweights: Any = None,
+    eweights: Any = None,
+    tpwgts: Any = None,
+    recursive: bool | None = None,
+    contiguous: bool | None = None,
+    options: Options | None = None,
+    warn_on_copies: bool = False,
+) -> GraphPartition:
+    """Partition the graph in which `adjacency[v]` lists the neighbours of v, from 0.
+
+    `recursive`, which is the default up to eight parts, lowers the default imbalance from 3% to
+    0.1%.
+    """
+    if warn_on_copies:
+        raise InputError("warn_on_copies cannot be honoured: the input is always copied")
+    if (adjacency is None) == (xadj is None) or (xadj is None) != (adjncy is None):
+        raise TypeError("pass either adjacency, or xadj and adjncy")
+    graph = _graph(CSRAdjacency(xadj, adjncy) if adjacency is None else adjacency, eweights)
+    if vweights is not None and len(vweights):
+        graph = graph._with(vertex_weights=vweights)
+    score, parts = _partition(graph, nparts, tpwgts, options, recursive, contiguous)
+    return GraphPartition(score, _listed(parts, nparts))
+
+
+def part_mesh(
+    n_parts: int,
+    connectivity: Any,
+    options: Options | None = None,
+    tpwgts: Any = None,
+    gtype: int | None = None,
+    ncommon: int = 1,
+) -> MeshPartition:
+    """Partition a mesh, given as each element's nodes, by nodes unless `gtype` is DUAL."""
+    mesh, nodal = Mesh(connectivity), gtype is None or whole_number("gtype", gtype, 0, 1) == 1
+    graph = mesh.nodal_graph() if nodal else mesh.dual_graph(ncommon)
+    score, parts = _partition(graph, n_parts, tpwgts, options, False, None)
+    elements, nodes = (
+        (mesh.element_parts(parts), parts) if nodal else (parts, mesh.node_parts(parts))
+    )
+    return MeshPartition(score, _listed(elements, n_parts), _listed(nodes, n_parts))
+
+
+def _graph(adjacency: Any, eweights: Any) -> Graph:
+    if hasattr(adjacency, "adj_starts"):
+        starts, others = exact("xadj", adjacency.adj_starts), exact("adjncy", adjacency.adjacent)
+    else:
+        try:
+            rows = [adjacency[v] for v in range(len(adjacency))]
+            starts = np.cumsum([0, *map(len, rows)])
+        except (KeyError, TypeError) as error:
+            raise InputError("adjacency[v] must list neighbours, for each v from 0") from error
+        others = exact("adjacency", list(itertools.chain.from_iterable(rows)))
+    degrees = (
+        np.diff(starts) if starts.ndim == 1 == others.ndim and starts.dtype.kind == "i" else None
+    )
+    if (
+        degrees is None
+        or not len(starts)
+        or starts[0]
+        or starts[-1] != len(others)
+        or (degrees < 0).any()
+    ):
+        raise InputError("xadj must rise from 0 to the length of adjncy")
+    if len(others) and not 0 <= others.min() <= others.max() < len(degrees):
+        raise InputError(f"neighbours must be numbers from 0 to {len(degrees) - 1}")
+    weights = None if eweights is None or not len(eweights) else eweights
+    return of_positions([np.arange(len(degrees)).repeat(degrees), others], weights, len(degrees))
+
+
+def _partition(
+    graph: Graph,
+    k: int,
+    targets: Any,
+    options: Any,
+    recursive: bool | None,
+    contiguous: bool | None,
+) -> tuple[int, Array]:
+    given = {name: getattr(options, name, _UNSET) for name in _HONOURED + _ONLY_OFF + _INTERNAL}
+    for name in _ONLY_OFF + _INTERNAL:
+        if given[name] != _UNSET and (name in _INTERNAL or given[name]):
+            raise InputError(f"the option {name}={given[name]} cannot be honoured; leave it unset")
+    volume = whole_number("objtype", int(given["objtype"]), _UNSET, 1) == 1
+    contiguous = bool(contiguous) or given["contig"] > 0
+    if given["ptype"] != _UNSET:
+        recursive = given["ptype"] == 0
+    elif recursive is None:
+        recursive = whole_number("nparts", k, 1) <= 8 and not (contiguous or volume)
+    thorough = given["ncuts"] > 1 or given["niter"] > _METIS_NITER
+
+    def within(ufactor: int) -> tuple[int, Array]:
+        result = partition(
+            graph,
+            k,
+            ufactor / 1000,
+            preset="default" if thorough else "fast",
+            targets=targets if targets is not None and len(targets) else None,
+            contiguous=contiguous,
+            objective="volume" if volume else "cut",
+            seed=0 if given["seed"] == _UNSET else given["seed"] % 2**64,
+        )
+        score: Any = result.volume if volume else result.cut
+        return score, result.parts
+
+    if given["ufactor"] != _UNSET:
+        return within(given["ufactor"])
+    if recursive:
+        with contextlib.suppress(InputError):  # nobody asked for so tight a balance
+            return within(1)
+    return within(30)
+
+
+def _listed(parts: Array, k: int) -> Sequence[int]:
+    return parts.tolist() if k == 1 else array.array("q", parts.astype(np.int64).tobytes())

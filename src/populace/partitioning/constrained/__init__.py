@@ -1,0 +1,1 @@
+"""Partitions with several weights, fixed vertices, connected parts or the volume objective."""

@@ -1,0 +1,211 @@
+"""Annealing the boundary: one refinement for any mix of constraints.
+
+A cap is a soft wall. A part pays for the square of its excess, and while it stays too heavy its
+wall moves in (the method of multipliers), so that weight flows on through parts that are full.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.jit.random import Noise, below, new_noise, quick_next, window
+from populace.partitioning.constrained.board import (
+    ACTIVE,
+    OVERLOADED,
+    Board,
+    activate,
+    entries_of,
+    is_inner,
+    move,
+    new_board,
+    tie,
+    volume_rise,
+)
+from populace.partitioning.constrained.connectivity import Probe, dependants, new_probe
+from populace.partitioning.constrained.rules import FREE, Rules
+from populace.partitioning.csr import Csr
+
+_SOFT, _STIFF = 0.3, 2.0  # the walls, at the start of an anneal and at its end
+_COLD = 0.15
+_SMOOTHING = 0.6  # what all of a vertex's edges count for, beside its volume
+_PUSH = 0.3  # the share of its excess by which a wall moves in a sweep
+_SETTLING_SWEEPS = 150
+_SETTLING_WORK = 3 * 10**6
+_GENTLE_SWEEPS = 12  # of those, before vertices may jump to parts that they do not touch
+_PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 20_000
+_QUENCH = 3
+
+
+class _Forces(NamedTuple):
+    units: Array  # for each weight, one over that of a typical vertex
+    shifts: Array  # [part, weight]: how far the wall has moved in, in those units
+    smoothing: float  # what an edge of the cut counts for
+    probe: Probe
+    noise: Noise
+    rng: Array
+
+
+class _Sweep(NamedTuple):
+    heat: float
+    stiffness: float  # infinite for hard walls
+    jumps: bool = False
+    settling: bool = False  # stop as soon as no part is too heavy
+
+
+class Annealer:
+    """Works on `parts` in place. Heats are in units of what moving a typical vertex changes."""
+
+    def __init__(
+        self, graph: Csr, rules: Rules, parts: Array, rng: np.random.Generator, budget: Budget
+    ) -> None:
+        self.graph, self.rules, self.budget = graph, rules, budget
+        self.board = new_board(graph, rules, parts)
+        sample = graph.edge_weights[:: 1 + len(graph.edge_weights) // 1009]
+        self.unit, smoothing = float(sample.mean()) if len(sample) else 1.0, 1.0
+        degree = len(graph.neighbours) / graph.n
+        if len(rules.sizes):
+            self.unit = float(rules.sizes.mean()) or 1.0
+            smoothing = _SMOOTHING * self.unit / max(degree, 1)
+        else:
+            self.unit *= max(1.0, degree / 6) ** 0.5
+        typical = rules.loads.sum(axis=0) / np.maximum(1, np.count_nonzero(rules.loads, axis=0))
+        self.forces = _Forces(
+            1 / np.maximum(typical, 1),
+            np.zeros(rules.caps.shape),
+            smoothing,
+            new_probe(graph.n if rules.contiguous else 0),
+            new_noise("exponential", rng),
+            rng.integers(2**62, size=1),
+        )
+
+    def _sweep(
+        self, heat: float, stiffness: float, jumps: bool = False, settling: bool = False
+    ) -> None:
+        sweep = _Sweep(heat * self.unit, stiffness * self.unit, jumps, settling)
+        _sweep(self.graph, self.rules, self.board, self.forces, sweep)
+
+    def anneal(self, heat: float, sweeps: int, *, jumps: bool = False) -> None:
+        excess = ((self.board.filled - self.rules.caps) * self.forces.units).max()
+        softest = _SOFT / max(1.0, excess / 4)
+        for sweep in range(sweeps):
+            if self.budget.spent():
+                break
+            done = (sweep + 1) / sweeps
+            stiffness = softest * (_STIFF / softest) ** done
+            self._sweep(
+                heat + (_COLD - heat) * done, stiffness, jumps and not self.rules.contiguous
+            )
+
+    def settle(self) -> bool:
+        """Bring every part within its caps if that can be done, and say whether it was."""
+        for sweep in range(max(_SETTLING_SWEEPS, min(3000, _SETTLING_WORK // self.graph.size))):
+            if not self.board.counters[OVERLOADED]:
+                break
+            gentle, stiffness = sweep < _GENTLE_SWEEPS, _STIFF * 1.3 ** min(sweep, 60)
+            # Late on, some disorder in the weights themselves is the only way out.
+            heat = 0.0 if sweep < 40 else stiffness * 0.3 ** (1 + sweep % 8)
+            self._sweep(heat, stiffness, not (gentle or self.rules.contiguous), settling=True)
+        if self.board.counters[OVERLOADED]:
+            return False
+        for _ in range(_QUENCH):
+            self._sweep(0.0, np.inf)
+        return True
+
+
+@kernel(inline=True)
+def _strain(
+    rules: Rules, board: Board, forces: _Forces, stiffness: float, v: int, part: int, sign: int
+) -> float:
+    """What it costs for the part to gain (1) or lose (-1) the vertex."""
+    cost = 0.0
+    for index, load in enumerate(rules.loads[v]):
+        excess = board.filled[part, index] - rules.caps[part, index]
+        if stiffness == np.inf:
+            cost += np.inf if excess + sign * load > 0 else 0.0
+        else:
+            # Any excess at all is worth something, however light the vertex that causes it.
+            cost += stiffness * 0.25 * ((excess + sign * load > 0) - (excess > 0))
+            before = excess * forces.units[index] + forces.shifts[part, index]
+            after = before + sign * load * forces.units[index]
+            cost += stiffness * (max(after, 0.0) ** 2 - max(before, 0.0) ** 2)
+    return cost
+
+
+@kernel(inner=True)
+def _rise(
+    graph: Csr, rules: Rules, board: Board, forces: _Forces, stiffness: float, v: int, target: int
+) -> float:
+    source = board.parts[v]
+    rise = forces.smoothing * (tie(graph, board, v, source) - tie(graph, board, v, target))
+    rise += _strain(rules, board, forces, stiffness, v, source, -1)
+    rise += _strain(rules, board, forces, stiffness, v, target, 1)
+    if len(rules.sizes) and rise < np.inf:
+        rise += volume_rise(graph, rules, board, v, target)
+    return rise
+
+
+@kernel(inline=True)
+def _target(graph: Csr, board: Board, forces: _Forces, v: int) -> int:
+    """A part that v touches, drawn so that those with strong ties come up most."""
+    best, top, draw = -1, -1.0, forces.noise.state[0]
+    for entry in entries_of(graph, board, v):
+        draw = quick_next(draw)
+        merit = board.ties[entry] * forces.noise.table[window(draw)]
+        if board.touched[entry] != board.parts[v] and merit > top:
+            best, top = board.touched[entry], merit
+    forces.noise.state[0] = quick_next(draw)
+    return best
+
+
+@kernel(inner=True)
+def _try(
+    graph: Csr, rules: Rules, board: Board, forces: _Forces, sweep: _Sweep, v: int, target: int
+) -> None:
+    """In a connected part, a vertex takes along whatever would be cut off without it."""
+    source = board.parts[v]
+    slack = sweep.heat * forces.noise.table[window(forces.noise.state[0])]
+    rise = _rise(graph, rules, board, forces, sweep.stiffness, v, target)
+    if rise > slack or board.counts[source] == 1:
+        return
+    count = 0
+    if rules.contiguous:
+        effort = _SETTLING_PROBE_ARCS if sweep.settling else _PROBE_ARCS
+        count = dependants(graph, board.parts, v, effort, forces.probe)
+        if count < 0:
+            return
+    move(graph, rules, board, v, target)
+    for u in forces.probe.found[:count]:
+        free = rules.fixed[u] == FREE
+        rise += _rise(graph, rules, board, forces, sweep.stiffness, u, target) if free else np.inf
+        move(graph, rules, board, u, target)
+    if not rise <= slack:
+        for u in forces.probe.found[:count]:
+            move(graph, rules, board, u, source)
+        move(graph, rules, board, v, source)
+
+
+@kernel
+def _sweep(graph: Csr, rules: Rules, board: Board, forces: _Forces, sweep: _Sweep) -> None:
+    k, kept = len(rules.caps), 0
+    for v in range(len(board.parts) if sweep.jumps else 0):
+        activate(board, v)
+    for v in board.active[: board.counters[ACTIVE]]:
+        if rules.fixed[v] != FREE or (sweep.settling and not board.counters[OVERLOADED]):
+            continue
+        target = _target(graph, board, forces, v)
+        if sweep.jumps and (target < 0 or below(forces.rng, 4) == 0):
+            target = below(forces.rng, k)
+        if target >= 0 and target != board.parts[v]:
+            _try(graph, rules, board, forces, sweep, v, target)
+    for v in board.active[: board.counters[ACTIVE]]:
+        board.active[kept], board.listed[v] = v, not is_inner(graph, board, v)
+        kept += board.listed[v]
+    board.counters[ACTIVE] = kept
+    for part in range(k):
+        for index, unit in enumerate(forces.units):
+            excess = (board.filled[part, index] - rules.caps[part, index]) * unit
+            push = _PUSH * (min(excess, 4.0) + 0.25 * (excess > 0))
+            forces.shifts[part, index] = max(0.0, forces.shifts[part, index] + push)

@@ -1,0 +1,126 @@
+"""The multilevel scheme under constraints, with annealing as the refinement of each level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.errors import NotFound
+from populace.partitioning.coarsening.hierarchy import Level
+from populace.partitioning.constrained.annealing import Annealer
+from populace.partitioning.constrained.board import new_board, volume_of
+from populace.partitioning.constrained.connectivity import connect, pieces_of
+from populace.partitioning.constrained.rules import FREE, Rules
+from populace.partitioning.constrained.starts import fill_empty_parts, first_parts
+from populace.partitioning.csr import Csr
+from populace.partitioning.draft import Draft
+from populace.partitioning.multilevel import Multilevel
+
+_VERTICES_PER_PART = 50  # on the coarsest level
+_LONGEST_FIRST = 15  # the first anneal, in times the preset's sweeps
+_HOT, _WARM, _WARM_BY_VOLUME = (0.7, 1.5), 0.4, 0.6
+
+
+@dataclass(frozen=True)
+class Constrained(Multilevel):
+    """`balance` is only a guide. In its drafts, `cut` is the volume if that is the objective."""
+
+    rules: Rules
+    regroups = False
+
+    @property
+    def interchangeable(self) -> bool:
+        return self.balance.equal and bool((self.rules.fixed == FREE).all())
+
+    def _plain(self, graph: Csr) -> Multilevel:
+        return Multilevel(graph, self.irregular, self.balance, self.preset, self.budget)
+
+    def fresh(self, salt: int, *, noisy: bool = True) -> Draft:
+        rules, rng = self.rules, np.random.default_rng(salt % 2**63)
+        if rules.loads.shape[1] == 1 and (rules.fixed == FREE).all():
+            parts = first_parts(self._plain(self.graph), rules, salt)
+            if rules.contiguous:
+                connect(self.graph, rules.fixed, parts, rng)
+            if not rules.balanced(parts):
+                return self.cycle(parts, salt)
+            if len(rules.sizes):
+                return self._rise([], self.graph, [rules], parts, rng)
+            return self._checked(parts)
+        # These constraints can call for another layout altogether, which only heat will find.
+        k = self.balance.k
+        levels, coarsest = self._coarsen(_VERTICES_PER_PART * k + 60, salt, rules.fixed)
+        every, tries = self._rules_on(levels), max(1, self.preset.sweeps // (3 * k))
+        layouts = [self._layout(coarsest, every[-1], rng) for _ in range(tries)]
+        parts = min(layouts, key=lambda parts: self._plain(coarsest).draft_of(parts).cut)
+        return self._rise(levels, coarsest, every, parts, rng)
+
+    def _layout(self, graph: Csr, rules: Rules, rng: np.random.Generator) -> Array:
+        parts = first_parts(self._plain(graph), rules, int(rng.integers(2**62)))
+        sweeps = int(self.preset.sweeps * min(_LONGEST_FIRST, 1 + 10**6 / graph.size))
+        self._annealer(graph, rules, parts, rng).anneal(rng.uniform(*_HOT), sweeps, jumps=True)
+        return parts
+
+    def cycle(self, parts: Array, salt: int, other: Array | None = None) -> Draft:
+        k, fixed = self.balance.k, self.rules.fixed
+        parts = np.where(fixed == FREE, parts, fixed)
+        labels = (parts.astype(np.int64) * k + (0 if other is None else other)) * 2 + (
+            fixed == FREE
+        )
+        labels = np.unique(labels, return_inverse=True)[1] if k > 2**15 else labels
+        levels, coarsest = self._coarsen(_VERTICES_PER_PART * k, salt, labels.astype(np.int32))
+        for level in levels:
+            parts = level.restrict(parts)
+        rng = np.random.default_rng(salt % 2**63)
+        return self._rise(levels, coarsest, self._rules_on(levels), parts, rng)
+
+    def draft_of(self, parts: Array) -> Draft:
+        draft = super().draft_of(parts)
+        if len(self.rules.sizes):
+            draft.cut = volume_of(self.graph, self.rules, new_board(self.graph, self.rules, parts))
+        return draft
+
+    def is_valid(self, parts: Array) -> bool:
+        rules, k = self.rules, self.balance.k
+        return (
+            bool(((rules.fixed == FREE) | (rules.fixed == parts)).all())
+            and bool(np.bincount(parts, minlength=k).all())
+            and rules.balanced(parts)
+            and not (rules.contiguous and len(pieces_of(self.graph, parts)[1]) > k)
+        )
+
+    def _checked(self, parts: Array) -> Draft:
+        if not self.is_valid(parts):
+            raise NotFound("no valid partition was found")
+        return self.draft_of(parts)
+
+    def _rules_on(self, levels: list[Level]) -> list[Rules]:
+        every = [self.rules]
+        for level in levels:
+            every.append(every[-1].restricted(level))
+        return every
+
+    def _annealer(
+        self, graph: Csr, rules: Rules, parts: Array, rng: np.random.Generator
+    ) -> Annealer:
+        fill_empty_parts(rules, parts, rng)
+        if rules.contiguous:  # again on each level, since a cluster need not be connected
+            connect(graph, rules.fixed, parts, rng)
+        return Annealer(graph, rules, parts, rng, self.budget)
+
+    def _rise(
+        self,
+        levels: list[Level],
+        graph: Csr,
+        every: list[Rules],
+        parts: Array,
+        rng: np.random.Generator,
+    ) -> Draft:
+        while True:
+            rules = every.pop()
+            annealer = self._annealer(graph, rules, parts, rng)
+            annealer.anneal(_WARM_BY_VOLUME if len(rules.sizes) else _WARM, self.preset.sweeps)
+            if not levels:
+                annealer.settle()
+                return self._checked(parts)
+            graph, coarse_vertex = levels.pop()
+            parts = parts[coarse_vertex]
