@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from populace import generate as generate
+    from populace import plots as plots
     from populace import replicator as replicator
     from populace import testing as testing
     from populace.culture.settings import Culture as Culture
@@ -31,12 +32,17 @@ if TYPE_CHECKING:
     from populace.result import Progress as Progress
     from populace.result import Solution as Solution
     from populace.solving.solve import solve as solve
+    from populace.studies.result import Cell as Cell
+    from populace.studies.result import Study as Study
+    from populace.studies.study import read_study as read_study
+    from populace.studies.study import study as study
 
 __version__ = "0.1.0"
 
 # Names load on first use: importing Numba takes longer than `populace --help` may.
 _HOMES = {
     "BlackBox": "problems.black_box",
+    "Cell": "studies.result",
     "Culture": "culture.settings",
     "Evaluation": "partitioning.result",
     "Graph": "graphs.graph",
@@ -53,15 +59,18 @@ _HOMES = {
     "Progress": "result",
     "Replicator": "replicator.settings",
     "Solution": "result",
+    "Study": "studies.result",
     "as_graph": "graphs.convert",
     "evaluate": "partitioning.result",
     "partition": "partitioning.partition",
     "read_graph": "formats.read_graph",
     "read_mesh": "formats.read_graph",
     "read_problem": "formats.read_problem",
+    "read_study": "studies.study",
     "solve": "solving.solve",
+    "study": "studies.study",
 }
-_MODULES = ("generate", "replicator", "testing")
+_MODULES = ("generate", "plots", "replicator", "testing")
 __all__ = [*_HOMES, *_MODULES]
 
 

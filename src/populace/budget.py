@@ -61,6 +61,7 @@ class Budget:
         if callback is not None and not callable(callback):
             raise InputError(f"callback must be a function, not {callback!r}")
         self.stop: Stop | None = None
+        self.history: list[tuple[float, float]] = []
         self._deadline = self.time_limit
         self._callback = callback
         self._caller = threading.get_ident()
@@ -121,14 +122,16 @@ class Budget:
 
     def report(self, value: float | None = None, fraction: float | None = None) -> None:
         """Note the best value so far, or how much of the work is done. Any thread may."""
-        if value is not None:
+        if value is not None and value != self._value:
             self._value = value
+            self.history.append((self.seconds, value))
         if fraction is not None:
             self._fraction = fraction
 
     def finish(self, value: float) -> None:
         """Give the callback its last call, with the final value."""
         stop = self.stop
+        self.history.append((self.seconds, value))
         self._call_back(Progress(self.seconds, value, 1.0))
         self.stop = stop
 

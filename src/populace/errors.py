@@ -29,7 +29,7 @@ class Interrupted(KeyboardInterrupt):
 
 def whole_number(name: str, value: object, low: int, high: int = 2**62) -> int:
     """Return `value` as an int, or refuse it by name."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+    if isinstance(value, bool) or not isinstance(value, (int, numbers.Integral)):
         raise InputError(f"{name} must be a whole number, not {value!r}")
     number = int(value)
     if number < low:
@@ -43,7 +43,11 @@ def real_number(
     name: str, value: object, low: float = -math.inf, high: float = math.inf, *, open: bool = False
 ) -> float:
     """Return `value` as a finite float from `low` to `high`, which `open` excludes."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, (int, float, numbers.Real))
+        or not math.isfinite(value)
+    ):
         raise InputError(f"{name} must be a finite number, not {value!r}")
     number = float(value)
     if number < low or (open and number == low):

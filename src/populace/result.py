@@ -32,6 +32,7 @@ class Solution:
     `value` is recomputed from `x`, in the problem's own sense. `stop` says why the run ended,
     `seconds` leaves out compilation, and `stats` holds what the method counted. `variables` has
     the label of each entry of `x`. `solutions` lists distinct pairs of x and value, best first.
+    `history` has the seconds at which the best value was seen to change, and that value.
     """
 
     x: Array = field(repr=False)
@@ -42,6 +43,7 @@ class Solution:
     stats: dict[str, Any] = field(repr=False)
     solutions: list[tuple[Array, float]] = field(repr=False)
     variables: Sequence[Hashable] = field(repr=False)
+    history: list[tuple[float, float]] = field(repr=False)
 
     @property
     def feasible(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import populace
-from populace.cli import evaluate, generate, partition, solve
+from populace.cli import evaluate, generate, partition, reproduce, solve, study
 from populace.cli.console import notice
 from populace.errors import InputError
 
@@ -22,6 +22,8 @@ app.command()(partition.partition)
 app.command()(solve.solve)
 app.command()(evaluate.evaluate)
 app.add_typer(generate.app, name="generate")
+app.command()(study.study)
+app.add_typer(reproduce.app, name="reproduce")
 
 
 @app.callback(invoke_without_command=True)

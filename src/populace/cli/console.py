@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import typer
@@ -13,6 +14,7 @@ from populace.errors import Interrupted
 
 R = TypeVar("R")
 _BAR_AFTER = 0.5  # seconds
+_LINE_EVERY = 5
 
 
 def _harmless(text: str) -> str:
@@ -75,27 +77,52 @@ def announcing_compilation() -> Iterator[None]:
         yield
 
 
-def with_progress(call: Callable[..., R]) -> R:
-    """Run `call(callback=...)`, with a bar on a terminal. Ctrl-C returns the best result so far."""
+@contextmanager
+def progress_bar(*, logged: bool = False) -> Iterator[Callable[[Any], None] | None]:
+    """A callback that shows a bar on a terminal. Elsewhere, a `logged` run gets some lines."""
     with ExitStack() as stack:
         bar: Any = None
+        last_line = 0.0
 
         def show(progress: Any) -> None:
             nonlocal bar
             if bar is None and progress.seconds > _BAR_AFTER:
                 from rich.console import Console
-                from rich.progress import Progress
+                from rich.progress import BarColumn, Progress
 
-                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                columns = BarColumn(), "{task.description}"
+                bar = stack.enter_context(
+                    Progress(*columns, console=Console(stderr=True), transient=True)
+                )
                 bar.add_task("", total=1)
             if bar is not None:
-                best = "working" if progress.value is None else f"best {progress.value}"
-                bar.update(bar.task_ids[0], completed=progress.fraction, description=best)
+                bar.update(
+                    bar.task_ids[0], completed=progress.fraction, description=_status(progress)
+                )
 
-        try:
-            return call(callback=show if sys.stderr.isatty() else None)
-        except Interrupted as interruption:
-            stack.close()
-            notice("interrupted; keeping the best answer so far")
-            result: R = interruption.result
-            return result
+        def log(progress: Any) -> None:
+            nonlocal last_line
+            if progress.seconds > last_line + max(_LINE_EVERY, last_line / 10):
+                last_line = progress.seconds
+                notice(_status(progress))
+
+        yield show if sys.stderr.isatty() else log if logged else None
+
+
+def _status(progress: Any) -> str:
+    text = f"{progress.fraction:.0%} done"
+    if progress.fraction > 1e-6:
+        left = progress.seconds * (1 - progress.fraction) / progress.fraction
+        text += f", {timedelta(seconds=round(left))} left"
+    return text if progress.value is None else f"{text}, best {progress.value}"
+
+
+def with_progress(call: Callable[..., R], *, logged: bool = False) -> R:
+    """Run `call(callback=...)`, showing its progress. Ctrl-C returns the best result so far."""
+    try:
+        with progress_bar(logged=logged) as show:
+            return call(callback=show)
+    except Interrupted as interruption:
+        notice("interrupted; keeping what there is so far")
+        result: R = interruption.result
+        return result

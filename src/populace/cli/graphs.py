@@ -44,6 +44,17 @@ class GraphFile:
             notice("using the list's weights; --weights pattern leaves them out")
         return graph
 
+    def points(self, path: Path | None, graph: "populace.Graph") -> Any:
+        """Where the vertices lie, if a file or the mesh says."""
+        from populace.formats.assignments import read_coordinates
+        from populace.formats.meshes import PlacedMesh
+
+        if path is not None:
+            return read_coordinates(path, graph.n_vertices)
+        if isinstance(self.mesh, PlacedMesh):
+            return self.mesh.points if self.nodal else self.mesh.centres()
+        return None
+
     def quality(self, graph: "populace.Graph", evaluation: "populace.Evaluation") -> dict[str, Any]:
         measures = ("cut", "part_weights", "imbalance", "volume", "boundary_size")
         sizes = {"vertices": graph.n_vertices, "edges": graph.n_edges, "weights": self.weights}

@@ -1,12 +1,13 @@
 """Options that several commands take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from populace.errors import InputError
+from populace.errors import InputError, require
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same answer.")]
 Threads = Annotated[int | None, typer.Option(help="[default: all cores]")]
@@ -29,6 +30,13 @@ Nodal = Annotated[bool, typer.Option("--nodal", help="Meshes: partition nodes, n
 Targets = Annotated[str | None, typer.Option(help="Each part's share, such as 0.25,0.75.")]
 Generations = Annotated[int | None, typer.Option(help="Replicators: sweeps.")]
 Starts = Annotated[int | None, typer.Option(help="Replicators: random starts.")]
+Similarity = Annotated[
+    bool, typer.Option("--similarity", help="Culture: alike agents interact more.")
+]
+Plot = Annotated[Path | None, typer.Option(help="Draw a picture in this file.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 OutputPath = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 
@@ -41,3 +49,26 @@ def settings_for(method: Any, owner: str, settings: Callable[..., Any], **option
     if not isinstance(method, str) or method.lower() != owner:
         raise InputError(f"--{next(iter(given)).replace('_', '-')} needs --method {owner}")
     return settings(**given)
+
+
+def picture(path: Path | None, source: Path | None = None, *, moving: bool = False) -> Any:
+    if path is None:
+        return None
+    from populace.plots.canvas import PICTURES, Picture
+
+    return Picture(path, source, PICTURES + (".gif",) * moving)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    try:
+        client = require("distributed").Client(address, timeout=15, set_as_default=False)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        yield client

@@ -45,6 +45,10 @@ def partition(
         Path | None,
         typer.Option("--output", "-o", help="[default: FILE.part.K; see the manual for meshes]"),
     ] = None,
+    plot: options.Plot = None,
+    coordinates: Annotated[
+        Path | None, typer.Option(help="For the picture: each vertex's x y [z], a line each.")
+    ] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     time_limit: options.TimeLimit = None,
@@ -65,8 +69,12 @@ def partition(
     )
     source = GraphFile(file, format, weights, header, ncommon, nodal)
     destination, *others = (Output(path, source=file) for path in _outputs(source, output, k))
+    picture = options.picture(plot, file)
+    if coordinates and not picture:
+        raise InputError("--coordinates needs --plot")
     with announcing_compilation():
         graph = source.read()
+        points = source.points(coordinates, graph) if picture else None
         result = with_progress(
             partial(
                 populace.partition,
@@ -92,6 +100,8 @@ def partition(
         if others and source.mesh is not None:
             induced = source.mesh.element_parts if nodal else source.mesh.node_parts
             write_assignment(others[0], range(0), induced(result.parts))
+        if picture:
+            picture.save(populace.plots.partition(graph, result, points))
     run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
     details = {"stats": result.stats} if json else {}
     report(

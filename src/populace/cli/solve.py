@@ -10,6 +10,7 @@ import populace
 from populace.cli import options
 from populace.cli.console import announcing_compilation, notice, report, with_progress
 from populace.culture.settings import TOPOLOGIES
+from populace.errors import InputError
 from populace.formats.files import Output
 
 
@@ -43,14 +44,16 @@ def solve(
     mutation: Annotated[
         float | None, typer.Option(help="Culture: the chance, for each pick.")
     ] = None,
-    similarity: Annotated[
-        bool, typer.Option("--similarity", help="Culture: alike agents interact more.")
-    ] = False,
+    similarity: options.Similarity = False,
     relaxation_time: Annotated[
         bool, typer.Option("--relaxation-time", help="Culture: count picks of active agents.")
     ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write x here, a variable to a line.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the best value against time.")] = None,
+    plot_lattice: Annotated[
+        Path | None, typer.Option(help="Culture: draw snapshots, or as .gif an animation.")
     ] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -78,6 +81,9 @@ def solve(
         chosen, "replicator", populace.Replicator, generations=generations, starts=starts
     )
     destination = None if output is None else Output(output, source=file)
+    curve, film = options.picture(plot, file), options.picture(plot_lattice, file, moving=True)
+    if film and (method.lower() != "culture" or (topology or "lattice").lower() != "lattice"):
+        raise InputError("--plot-lattice needs --method culture, on the lattice")
     with announcing_compilation():
         problem = populace.read_problem(
             file, kind, format, instance=instance, maximize=maximize, weights=weights, header=header
@@ -98,6 +104,15 @@ def solve(
         )
         if destination is not None and result.feasible:
             write_assignment(destination, problem.variables, result.x)
+        if curve:
+            curve.save(populace.plots.progress(result))
+        if film and result.stop != "interrupted":
+            draw = (
+                populace.plots.animation
+                if film.path.suffix.lower() == ".gif"
+                else populace.plots.lattice
+            )
+            film.save(draw(problem, None if isinstance(chosen, str) else chosen, seed=seed))
     fields = {"variables": problem.n_variables, "value": result.value, "feasible": result.feasible}
     run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
     counts = {name: value for name, value in result.stats.items() if isinstance(value, int | float)}

@@ -20,10 +20,9 @@ class ActiveList(NamedTuple):
     exposed: Array  # the agent may have a neighbour that is not listed
 
 
-def full_list(torus: Torus) -> ActiveList:
-    agents = len(torus.neighbours)
-    pairs = np.arange(agents)[:, None] << 32 | torus.neighbours
-    return ActiveList(pairs.ravel(), np.ones(agents, bool), np.zeros(agents, np.uint8))
+def new_list(agents: int) -> ActiveList:
+    pairs = np.empty(NEIGHBOURS * agents, np.int64)
+    return ActiveList(pairs, np.empty(agents, bool), np.empty(agents, np.uint8))
 
 
 @kernel(inline=True)
@@ -44,6 +43,15 @@ def _append(active: ActiveList, torus: Torus, agent: int, size: int) -> int:
     for direction in range(NEIGHBOURS):
         active.pairs[size + direction] = agent << 32 | torus.neighbours[agent, direction]
     return size + NEIGHBOURS
+
+
+@kernel(inline=True)
+def list_all(active: ActiveList, torus: Torus) -> int:
+    size = 0
+    for agent in range(len(active.listed)):
+        active.listed[agent], active.exposed[agent] = True, False
+        size = _append(active, torus, agent, size)
+    return size
 
 
 @kernel(inline=True)

@@ -8,7 +8,7 @@ from typing import Any
 from populace.arrays import Array, check_memory
 from populace.budget import Budget
 from populace.culture.general import GeneralRun
-from populace.culture.population import random_population
+from populace.culture.population import Population, random_population
 from populace.culture.published import PublishedRun
 from populace.culture.settings import Culture
 from populace.errors import InputError
@@ -33,7 +33,6 @@ class _Outcome:
 
 def run_culture(problem: Problem, settings: Culture, budget: Budget, goal: float) -> Answer:
     """Returns the frozen string of the best run, or its best agent if it did not freeze."""
-    per_agent = problem.bytes_per_agent() + 8 * problem.alphabet.words + 90
     agents, left = settings.n_agents, problem.evaluations_left()
     if left < agents:
         raise InputError(
@@ -41,7 +40,7 @@ def run_culture(problem: Problem, settings: Culture, budget: Budget, goal: float
         )
     if left < math.inf:
         budget.threads = 1  # each run has what the earlier ones left
-    check_memory(f"{agents:,} agents", min(budget.threads, settings.runs) * agents * per_agent)
+    check_agents(problem, settings, min(budget.threads, settings.runs))
     race = Race(budget, settings.runs, goal, problem.to_value)
     runs = race.run(partial(_run, problem, settings, budget, race))
 
@@ -61,19 +60,48 @@ def run_culture(problem: Problem, settings: Culture, budget: Budget, goal: float
     return Answer(problem.decode(winner.string), winner.stop, stats)
 
 
+def check_agents(problem: Problem, settings: Culture, at_once: int) -> None:
+    per_agent = problem.bytes_per_agent() + 8 * problem.alphabet.words + 90
+    check_memory(f"{settings.n_agents:,} agents", at_once * settings.n_agents * per_agent)
+
+
+def is_published(problem: Problem, settings: Culture) -> bool:
+    varied = settings.topology != "lattice" or settings.mutation or settings.similarity
+    return not (varied or problem.alphabet.shift)
+
+
+def _scale(problem: Problem, settings: Culture) -> int:
+    return settings.n_agents * max(problem.n_variables, 1) ** 2
+
+
+def flip_limit(problem: Problem, settings: Culture) -> int:
+    return (
+        min(2 * _scale(problem, settings), 2**62)
+        if settings.max_flips is None
+        else settings.max_flips
+    )
+
+
+def begin_run(
+    problem: Problem, settings: Culture, budget: Budget, index: int
+) -> tuple[Population, PublishedRun | GeneralRun]:
+    model, rng = problem.model(settings.n_agents), stream(budget.seed, index)
+    population = random_population(problem, model, settings.n_agents, rng, budget)
+    dynamics = PublishedRun if is_published(problem, settings) else GeneralRun
+    return population, dynamics(problem, settings, model, population, rng)
+
+
 def _run(
     problem: Problem, settings: Culture, budget: Budget, race: Race, index: int
 ) -> _Outcome | None:
-    agents, rng = settings.n_agents, stream(budget.seed, index)
-    if problem.evaluations_left() < agents:
+    if problem.evaluations_left() < settings.n_agents:
         return None
-    model = problem.model(agents)
-    population = random_population(problem, model, agents, rng, budget)
-    varied = settings.topology != "lattice" or settings.mutation or settings.similarity
-    dynamics = GeneralRun if varied or problem.alphabet.shift else PublishedRun
-    run, goal = dynamics(problem, settings, model, population, rng), problem.as_cost(race.goal)
-    scale = agents * max(problem.n_variables, 1) ** 2
-    max_flips = min(2 * scale, 2**62) if settings.max_flips is None else settings.max_flips
+    population, run = begin_run(problem, settings, budget, index)
+    goal, max_flips, scale = (
+        problem.as_cost(race.goal),
+        flip_limit(problem, settings),
+        _scale(problem, settings),
+    )
 
     stop: Stop | None = None
     flips = active_picks = 0

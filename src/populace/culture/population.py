@@ -18,25 +18,29 @@ class Population(NamedTuple):
     best_cost: Array
 
 
+def new_population(problem: Problem, agents: int) -> Population:
+    words = problem.alphabet.words
+    return Population(
+        strings=np.zeros((agents, words), np.int64),
+        costs=np.empty(agents, problem.cost_type),
+        best_string=np.empty(words, np.int64),
+        best_cost=np.empty(1, problem.cost_type),
+    )
+
+
 def random_population(
     problem: Problem, model: Any, agents: int, rng: Array, budget: Budget
 ) -> Population:
     """If the budget runs out, only the best string and its cost are valid."""
-    alphabet = problem.alphabet
-    population = Population(
-        strings=np.zeros((agents, alphabet.words), np.int64),
-        costs=np.empty(agents, problem.cost_type),
-        best_string=np.empty(alphabet.words, np.int64),
-        best_cost=np.empty(1, problem.cost_type),
-    )
-    _populate(model, population, alphabet, rng, 0, 1)
+    alphabet, population = problem.alphabet, new_population(problem, agents)
+    populate(model, population, alphabet, rng, 0, 1)
     for first, end in budget.steps(agents - 1, problem.work_per_flip() * problem.n_variables // 16):
-        _populate(model, population, alphabet, rng, first + 1, end + 1)
+        populate(model, population, alphabet, rng, first + 1, end + 1)
     return population
 
 
 @kernel
-def _populate(
+def populate(
     model: Any, population: Population, alphabet: Alphabet, rng: Array, first: int, end: int
 ) -> None:
     for agent in range(first, end):

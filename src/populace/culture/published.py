@@ -12,18 +12,19 @@ import numpy as np
 from populace.arrays import Array
 from populace.culture.active_list import (
     ActiveList,
-    full_list,
     is_active,
+    list_all,
     list_neighbours,
+    new_list,
     prune,
     unpack,
 )
 from populace.culture.population import Population, record_best
 from populace.culture.settings import Culture
-from populace.culture.torus import PENDING, Torus, new_torus
+from populace.culture.torus import PENDING, Torus, new_torus, take_fingerprints
 from populace.jit import kernel
 from populace.jit.bits import multiply
-from populace.jit.random import quick_next, scramble
+from populace.jit.random import quick_next, random_word, scramble
 from populace.problems.base import Problem, reassess
 from populace.problems.strings import differing_variable
 
@@ -32,6 +33,9 @@ _PICKS_PER_PAIR = 16  # between prunings of the active list
 # Entries of `Run.counters`. A pick is a state of the quick generator: its high bits choose the
 # pair, and the scrambled whole chooses the variable.
 PICK, PAIRS, PICKS_UNTIL_PRUNING, FLIPS, ACTIVE_PICKS = range(5)
+# How picks of active agents are counted: not at all, one at a time, or by testing one random agent
+# for each batch, which costs next to nothing and is right on average.
+UNTIMED, COUNTED, SAMPLED = range(3)
 
 
 class Run(NamedTuple):
@@ -41,29 +45,51 @@ class Run(NamedTuple):
     changes: Array  # for each, first its pick and then 2 * variable + its new bit
 
 
+def new_run(side: int, n_variables: int) -> tuple[ActiveList, Run]:
+    batch, changes = np.empty((2, side * side + 1), np.int64)
+    run = Run(new_torus(side, n_variables), np.empty(5, np.int64), batch, changes)
+    return new_list(side * side), run
+
+
+@kernel
+def restart(population: Population, active: ActiveList, run: Run, rng: Array) -> None:
+    take_fingerprints(run.torus, population.strings, rng)
+    run.counters[:] = 0
+    run.counters[PICK], run.counters[PAIRS] = random_word(rng) | 1, list_all(active, run.torus)
+
+
+@kernel
+def is_unanimous(strings: Array) -> bool:
+    difference = 0
+    for string in strings:
+        for word in range(len(string)):
+            difference |= string[word] ^ strings[0, word]
+    return difference == 0
+
+
 class PublishedRun:
     def __init__(
         self, problem: Problem, settings: Culture, model: Any, population: Population, rng: Array
     ) -> None:
-        torus = new_torus(settings.side, population.strings, problem.n_variables, rng)
-        active, counters = full_list(torus), np.zeros(5, np.int64)
-        counters[PICK], counters[PAIRS] = rng[0] | 1, len(active.pairs)
-        run = Run(torus, counters, *np.empty((2, len(active.listed) + 1), np.int64))
-        self._counters, self._strings = counters, population.strings
-        self._state = model, population, active, run, settings.relaxation_time
+        active, run = new_run(settings.side, problem.n_variables)
+        restart(population, active, run, rng)
+        self._counters, self._strings = run.counters, population.strings
+        self._state = (
+            model,
+            population,
+            active,
+            run,
+            COUNTED if settings.relaxation_time else UNTIMED,
+        )
 
     def advance(self, picks: int, max_flips: int, goal: float) -> tuple[int, int, bool]:
         """Returns the flips and picks of active agents so far, and whether it has frozen."""
-        _advance(*self._state, picks, max_flips, goal)
-        flips, strings = int(self._counters[FLIPS]), self._strings
+        advance(*self._state, picks, max_flips, goal)
+        flips, active_picks = self._counters[[FLIPS, ACTIVE_PICKS]].tolist()
         ended = self._counters[PAIRS] == 0 or flips == max_flips
-        frozen = bool(ended and (strings == strings[0]).all())
+        frozen = bool(ended and is_unanimous(self._strings))
         # Only two equal fingerprints of unequal strings can end a run in another way.
-        return (
-            max_flips if ended and not frozen else flips,
-            int(self._counters[ACTIVE_PICKS]),
-            frozen,
-        )
+        return max_flips if ended and not frozen else flips, active_picks, frozen
 
 
 @kernel(inline=True)
@@ -132,12 +158,12 @@ def _apply(model: Any, population: Population, run: Run, size: int, goal: float)
 
 
 @kernel
-def _advance(
+def advance(
     model: Any,
     population: Population,
     active: ActiveList,
     run: Run,
-    count_active_picks: bool,
+    timing: int,
     work: int,
     max_flips: int,
     goal: float,
@@ -151,11 +177,13 @@ def _advance(
             if counters[PAIRS] == 0:
                 return
         picks = min(work, counters[PICKS_UNTIL_PRUNING], max_flips - counters[FLIPS])
-        if count_active_picks:
-            agent, _ = unpack(active.pairs[multiply(counters[PICK], counters[PAIRS])[0]])
-            counters[ACTIVE_PICKS] += is_active(run.torus, agent)
-            picks = 1
+        chance, lively = counters[PICK], False
+        if timing != UNTIMED:
+            chance, picks = (chance, 1) if timing == COUNTED else (scramble(chance), picks)
+            agent, _ = unpack(active.pairs[multiply(chance, counters[PAIRS])[0]])
+            lively = is_active(run.torus, agent)
         size, unused = _gather(population, active, run, picks)
+        counters[ACTIVE_PICKS] += lively * (picks - unused)
         counters[FLIPS] += _apply(model, population, run, size, goal)
         counters[PICKS_UNTIL_PRUNING] -= picks - unused
         work -= picks - unused

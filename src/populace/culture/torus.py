@@ -27,14 +27,12 @@ def lattice(side: int) -> Array:
     return np.stack(shifted, axis=-1).reshape(-1, NEIGHBOURS)
 
 
-def new_torus(side: int, strings: Array, n_variables: int, rng: Array) -> Torus:
-    torus = Torus(lattice(side), np.zeros(len(strings), np.int64), np.empty(n_variables, np.int64))
-    _take_fingerprints(torus, strings, rng)
-    return torus
+def new_torus(side: int, n_variables: int) -> Torus:
+    return Torus(lattice(side), np.empty(side * side, np.int64), np.empty(n_variables, np.int64))
 
 
-@kernel
-def _take_fingerprints(torus: Torus, strings: Array, rng: Array) -> None:
+@kernel(inline=True)
+def take_fingerprints(torus: Torus, strings: Array, rng: Array) -> None:
     for variable in range(len(torus.keys)):
         torus.keys[variable] = random_word(rng) & ~PENDING
     for agent in range(len(strings)):

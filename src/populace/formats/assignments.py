@@ -21,6 +21,7 @@ from populace.formats.tables import (
     separator_of,
     write_rows,
 )
+from populace.formats.triples import read_rows
 
 Labels = Sequence[Hashable]
 
@@ -83,3 +84,11 @@ def _in_order(file: IO[str], expected: int) -> Array:
     if len(values) != expected:
         raise InputError(f"it holds {len(values):,} numbers, but {expected:,} are needed")
     return values.astype(np.int32)
+
+
+def read_coordinates(path: PathLike, n: int) -> Array:
+    with reading(path) as file:
+        rows = read_rows(file)
+        if len(rows) != n:
+            raise InputError(f"it has {len(rows):,} lines of coordinates, for {n:,} vertices")
+        return rows.table(0, n, 3 if rows.widths[0] == 3 else 2, "`x y` or `x y z`")

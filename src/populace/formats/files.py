@@ -101,9 +101,9 @@ class Output:
             raise InputError(f"{self.path}: cannot write it: {_reason(error)}") from error
 
     @contextmanager
-    def drafting(self) -> Iterator[Path]:
+    def drafting(self, suffix: str = "") -> Iterator[Path]:
         """A file to write, which takes this one's place if all goes well."""
-        draft = self.path if self._in_place else self._temporary()
+        draft = self.path if self._in_place else self._temporary().with_suffix(suffix or ".tmp")
         with self._explaining():
             try:
                 if not self._in_place and self._target.exists():

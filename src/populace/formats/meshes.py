@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from populace.arrays import exact
+from populace.arrays import Array, exact
 from populace.errors import InputError, require
 from populace.formats.files import Output, PathLike, reading, shown, suffix_of
 from populace.formats.numbers import header_numbers, read_lines
@@ -68,6 +68,17 @@ class PlacedMesh(Mesh):
     """A mesh with coordinates. Its elements are the cells of the highest dimension."""
 
     _source: Any
+
+    @property
+    def points(self) -> Array:
+        """The coordinates of the nodes."""
+        return np.array(self._source.points, float)
+
+    def centres(self) -> Array:
+        """The coordinates of the elements."""
+        starts, nodes = self._of_elements
+        centres: Array = np.add.reduceat(self.points[nodes], starts[:-1]) / np.diff(starts)[:, None]
+        return centres
 
     def write(self, path: PathLike, parts: ArrayLike, *, nodal: bool = False) -> None:
         """Save as .vtu or .vtk for ParaView, with `part` added to the data of the cells and points.

@@ -6,6 +6,7 @@ task can own a stream whatever thread it runs on.
 
 import enum
 import hashlib
+import secrets
 from functools import cache
 from typing import NamedTuple
 
@@ -40,11 +41,14 @@ def numpy_stream(seed: int, *path: int, purpose: Purpose = Purpose.SOLVE) -> np.
     return np.random.default_rng(int(stream(seed, *path, purpose=purpose)[0]) % 2**64)
 
 
-def generator_for(seed: int | None) -> np.random.Generator:
+def stream_for(seed: int | None) -> Array:
     """What a maker of random instances draws from."""
-    if seed is None:
-        return np.random.default_rng()
-    return numpy_stream(whole_number("seed", seed, 0, MAX_SEED), purpose=Purpose.GENERATE)
+    seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+    return stream(seed, purpose=Purpose.GENERATE)
+
+
+def generator_for(seed: int | None) -> np.random.Generator:
+    return np.random.default_rng(int(stream_for(seed)[0]) % 2**64)
 
 
 @kernel(inline=True)

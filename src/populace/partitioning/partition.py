@@ -83,7 +83,7 @@ def partition(
         )
     shape = convert(graph, "pattern", None, copy=False) if volume else graph
     working = working_graph(shape, balance.vertex_weights, every_edge=contiguous)
-    unit = edge_unit(shape, working) if callback else 1
+    unit = edge_unit(shape, working)
     if rules is not None and volume and graph._vertex_sizes is not None and rules.sizes.any():
         unit = graph._vertex_sizes.sum() / rules.sizes.sum()
 
@@ -117,7 +117,12 @@ def partition(
         budget.finish(score)
         stop = budget.stop or ("optimal" if optimal or score == 0 else "converged")
         return Partition(
-            **vars(quality), stop=stop, seconds=budget.seconds, seed=budget.seed, stats=stats
+            **vars(quality),
+            stop=stop,
+            seconds=budget.seconds,
+            seed=budget.seed,
+            stats=stats,
+            history=budget.history,
         )
 
     # Such a call is over in a blink, and catching Ctrl-C would be a tenth of its time.

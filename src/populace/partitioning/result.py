@@ -63,13 +63,14 @@ class Partition(Evaluation):
     """An answer of `partition`: an `Evaluation`, and how the run went.
 
     `stop` says why it ended, `seconds` leaves out compilation, and `stats` holds what the method
-    counted.
+    counted. `history` pairs seconds with the best cut, or volume, until then.
     """
 
     stop: Stop
     seconds: float
     seed: int
     stats: dict[str, Any] = field(repr=False)
+    history: list[tuple[float, float]] = field(repr=False)
 
 
 def evaluate(

@@ -66,6 +66,7 @@ class Problem(ABC):
     symmetric = False  # whether the opposite of every string is the same solution
     incremental = True  # whether `reassess` is any quicker than `assess`
     repairs = False  # whether `decode` improves strings, so that many give the same x
+    stands_for_itself = True  # whether `searched` needs no stand-in, and a cost gives a value
     n_variables: int
 
     @property

@@ -34,6 +34,7 @@ class BlackBox(Problem):
     """
 
     cost_type = np.float64
+    stands_for_itself = False
 
     def __init__(
         self,

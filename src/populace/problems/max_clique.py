@@ -81,6 +81,7 @@ class MaxClique(Problem):
 
     cost_type = np.float64
     maximize = repairs = True
+    stands_for_itself = False
 
     def __init__(self, graph: Any, weights: Any = None, *, independent: bool = False) -> None:
         if not isinstance(independent, bool):

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from populace.arrays import Array, aligned_zeros, numeric, round_up
 from populace.errors import InputError, whole_number
+from populace.jit import kernel
 from populace.jit.lanes import convert, count, load, store
-from populace.jit.random import generator_for
+from populace.jit.random import random_word, stream_for
 from populace.problems.base import Problem
 from populace.result import Solution
 
@@ -78,6 +79,7 @@ class Perceptron(Problem):
 
     levels = (-1, 1)
     lowest_cost = 0
+    _low_label = -1
     teacher_weights: Array | None = None
     """The weights that labelled the patterns, if `teacher` made them."""
 
@@ -100,21 +102,32 @@ class Perceptron(Problem):
     @classmethod
     def teacher(cls, F: int, M: int, seed: int | None = 0) -> Self:
         """M random patterns of F inputs, labelled by random weights: the optimum is 0."""
-        rng = _generator(F, M, seed)
-        weights, patterns = _draw(rng, F), _draw(rng, (M, F))
-        fields = _fields(patterns, weights)
-        while (tied := np.flatnonzero(fields == 0)).size:  # only for even F
-            patterns[tied] = _draw(rng, (tied.size, F))
-            fields[tied] = _fields(patterns[tied], weights)
-        problem = cls(patterns, np.sign(fields))
-        problem.teacher_weights = weights.astype(np.int64)
-        return problem
+        return cls._drawn(F, M, seed, taught=True)
 
     @classmethod
     def random(cls, F: int, M: int, seed: int | None = 0) -> Self:
         """M random patterns of F inputs, with random labels."""
-        rng = _generator(F, M, seed)
-        return cls(_draw(rng, (M, F)), _draw(rng, M))
+        return cls._drawn(F, M, seed, taught=False)
+
+    @classmethod
+    def _drawn(cls, F: int, M: int, seed: int | None, *, taught: bool) -> Self:
+        """A study makes millions, so this skips the checks of users' data."""
+        problem = cls.__new__(cls)
+        problem.n_variables, problem.n_patterns = F, M = (
+            whole_number("F", F, 1),
+            whole_number("M", M, 0),
+        )
+        _check_size(F, M)
+        patterns, labels, weights = (
+            np.empty((M, F), np.int8),
+            np.empty(M, np.int8),
+            np.empty(F * taught, np.int64),
+        )
+        _draw(stream_for(seed), patterns, labels, weights)
+        patterns.flags.writeable = labels.flags.writeable = False
+        problem.patterns, problem.labels = patterns, labels
+        problem.teacher_weights = weights if taught else None
+        return problem
 
     def __repr__(self) -> str:
         return f"Perceptron({self.n_variables} inputs, {self.n_patterns} patterns)"
@@ -125,14 +138,25 @@ class Perceptron(Problem):
     def solution(self, plain: Solution) -> Classifier:
         return Classifier(**vars(plain), low_label=self._low_label)
 
+    @property
+    def _margin_type(self) -> Any:
+        return (
+            np.int8
+            if self.n_variables < 2**8
+            else np.int16
+            if self.n_variables < 2**16
+            else np.int32
+        )
+
     @cached_property
     def _tables(self) -> tuple[Array, Array]:
         width = round_up(self.n_patterns, LANES)
-        columns = aligned_zeros((self.n_variables, width), np.int8)
-        columns[:, : self.n_patterns] = self.patterns.T * self.labels
-        all_minus = np.zeros(width, np.min_scalar_type((-self.n_variables - 1) // 2))
-        all_minus[: self.n_patterns] = (-columns.sum(axis=0)[: self.n_patterns] - 1) // 2
-        return columns, all_minus
+        tables = (
+            aligned_zeros((self.n_variables, width), np.int8),
+            np.zeros(width, self._margin_type),
+        )
+        _tabulate(self.patterns, self.labels, *tables)
+        return tables
 
     def bytes_per_agent(self) -> int:
         return self._tables[1].nbytes
@@ -149,7 +173,7 @@ def _spins(name: str, values: ArrayLike) -> Array:
     if not ((ones | (array == -1)).all() or (ones | (array == 0)).all()):
         found = ", ".join(f"{value:g}" for value in np.unique(array)[:5])
         raise InputError(f"{name} must be all -1/+1 or all 0/1, but include {found}")
-    spins = np.asarray(2 * ones.view(np.int8) - 1)
+    spins = np.asarray(2 * ones.view(np.int8) - 1, order="C")
     spins.flags.writeable = False
     return spins
 
@@ -159,13 +183,37 @@ def _check_size(F: int, M: int) -> None:
         raise InputError(f"{M:,} patterns of {F:,} inputs exceed the limit of 2**31 entries")
 
 
-def _generator(F: int, M: int, seed: int | None) -> np.random.Generator:
-    _check_size(whole_number("F", F, 1), whole_number("M", M, 0))
-    return generator_for(seed)
+@kernel(inline=True)
+def _draw_signs(rng: Array, signs: Array) -> None:
+    coins = 0
+    for k in range(len(signs)):
+        coins = coins >> 1 if k & 63 else random_word(rng)
+        signs[k] = 2 * (coins & 1) - 1
 
 
-def _draw(rng: np.random.Generator, shape: int | tuple[int, int]) -> Array:
-    return np.asarray(2 * rng.integers(0, 2, shape, np.int8) - 1)
+@kernel
+def _draw(rng: Array, patterns: Array, labels: Array, teacher: Array) -> None:
+    """A pattern that the teacher cannot label, as happens for even F, is drawn again."""
+    _draw_signs(rng, teacher)
+    _draw_signs(rng, labels)
+    for row, pattern in enumerate(patterns):
+        field = 0
+        while field == 0:
+            _draw_signs(rng, pattern)
+            field = 0 if len(teacher) else labels[row]
+            for k in range(len(teacher)):
+                field += teacher[k] * pattern[k]
+        labels[row] = 1 if field > 0 else -1
+
+
+@kernel
+def _tabulate(patterns: Array, labels: Array, columns: Array, all_minus: Array) -> None:
+    for row, pattern in enumerate(patterns):
+        total = 0
+        for k in range(len(pattern)):
+            columns[k, row] = pattern[k] * labels[row]
+            total += pattern[k] * labels[row]
+        all_minus[row] = -total - 1 >> 1
 
 
 def _fields(patterns: Array, weights: Array) -> Array:

@@ -45,6 +45,7 @@ class QUBO(Quadratic):
             terms = with_diagonal(terms, "Q", dict(Q.nodes(data=weight, default=0)))
         super().__init__(terms, offset, maximize)
         self._one_hot = OneHot(self, groups) if groups else None
+        self.stands_for_itself = not groups
 
     @contextmanager
     def searched(self, budget: Budget, max_evaluations: int | None) -> Iterator[Problem]:

@@ -49,7 +49,9 @@ def solve(
         raise InputError(f"solve takes a problem, such as a QUBO, not {type(problem).__name__}")
     count = whole_number("n_solutions", n_solutions, 1, MAX_SOLUTIONS)
     check_memory("the solutions", 32 * count * problem.n_variables)
-    method, starts = _checked_method(method, initial), _starts(problem, initial)
+    method, starts = checked_method(method), _starts(problem, initial)
+    if starts and method != "auto":
+        raise InputError('initial needs method="auto"')
     if target is not None:
         number = real_number("target", target)
         target = int(target) if isinstance(target, numbers.Integral) else number
@@ -69,19 +71,17 @@ def solve(
             stop = "optimal"  # the method was aiming at the lowest possible cost
         budget.finish(value)
         run = stop, budget.seconds, budget.seed, answer.stats
-        return posed.solution(Solution(x, value, *run, found, problem.variables))
+        return posed.solution(Solution(x, value, *run, found, problem.variables, budget.history))
 
     return budget.run(job)
 
 
-def _checked_method(method: Method, initial: Any) -> Method:
+def checked_method(method: Method) -> Method:
     if not isinstance(method, Culture | Replicator):
         name = one_of("method", method, METHODS)
         method = Culture() if name == "culture" else Replicator() if name == "replicator" else name
     if isinstance(method, Replicator) and method.omega != Replicator.omega:
         raise InputError("omega applies only to partitioning")
-    if initial is not None and method != "auto":
-        raise InputError('initial needs method="auto"')
     return method
 
 

@@ -1,0 +1,40 @@
+"""Making figures and saving them."""
+
+from typing import Any
+
+from populace.errors import InputError, require
+from populace.formats.files import Output, PathLike
+
+PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+_DPI = 130
+
+
+def subplots(*grid: int, **options: Any) -> tuple[Any, Any]:
+    figure, axes = require("matplotlib.pyplot").subplots(*grid, layout="constrained", **options)
+    return figure, axes
+
+
+def axes_for(ax: Any, size: tuple[float, float] = (6, 4)) -> Any:
+    return subplots(figsize=size)[1] if ax is None else ax
+
+
+class Picture(Output):
+    """Making one proves that Matplotlib is there, and that it can write this kind of file."""
+
+    def __init__(
+        self, path: PathLike, source: Any = None, kinds: tuple[str, ...] = PICTURES
+    ) -> None:
+        super().__init__(path, source)
+        require("matplotlib")
+        if self.path.suffix.lower() not in kinds:
+            raise InputError(f"{path}: a picture's name must end in one of {', '.join(kinds)}")
+
+    def save(self, drawing: Any) -> None:
+        """A figure, or an animation. It is closed afterwards."""
+        suffix = self.path.suffix.lower()
+        with self.drafting(suffix) as draft:
+            if hasattr(drawing, "savefig"):
+                drawing.savefig(draft, format=suffix[1:], dpi=_DPI)
+            else:
+                drawing.save(draft, "pillow", dpi=_DPI // 2)
+        require("matplotlib.pyplot").close(getattr(drawing, "_fig", drawing))

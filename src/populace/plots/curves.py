@@ -1,0 +1,92 @@
+"""Progress against time, trajectories on the simplex, and a study's probabilities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from populace.arrays import Array, numeric
+from populace.errors import InputError
+from populace.plots.canvas import axes_for
+
+_CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
+
+
+def progress(result: Any, *, label: str | None = None, ax: Any = None) -> Any:
+    """The best value, cut or volume against time, from a result of `solve` or `partition`."""
+    ax = axes_for(ax)
+    seconds, values = np.array(result.history, float).T
+    ax.step(seconds, values, where="post", marker=".", label=label)
+    ax.set(xlabel="seconds", ylabel="best so far", xscale="log")
+    ax.grid(alpha=0.3)
+    if label is not None:
+        ax.legend()
+    return ax.figure
+
+
+def simplex(
+    fitness: Any, starts: ArrayLike | None = None, duration: float = 20, *, ax: Any = None
+) -> Any:
+    """The flow of three replicators, from each row of `starts`. `fitness` is as for `evolve`."""
+    from populace.replicator import evolve
+
+    if starts is None:
+        starts = [(a + 0.4, b + 0.3, 4.3 - a - b) for a in range(5) for b in range(5 - a)]
+    rows = np.atleast_2d(numeric("starts", starts))
+    if rows.ndim != 2 or rows.shape[1] != 3:
+        raise InputError(
+            "the simplex shows three replicators, so each start needs three proportions"
+        )
+    ax = axes_for(ax, (5, 4.6))
+    ax.fill(*_CORNERS.T, facecolor="0.97", edgecolor="0.3")
+    for number, corner in enumerate(_CORNERS, 1):
+        ax.text(
+            *(1.09 * corner - 0.09 * _CORNERS.mean(axis=0)),
+            f"$p_{number}$",
+            ha="center",
+            va="center",
+        )
+    for start in rows:
+        path = evolve(fitness, start / start.sum(), duration).proportions @ _CORNERS
+        (line,) = ax.plot(*path.T, linewidth=1, marker="o", markevery=[0], markersize=3)
+        lengths = np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()
+        at = int(lengths.searchsorted(min(0.08, lengths[-1] / 2)))
+        ax.annotate(
+            "",
+            path[at + 1],
+            path[at],
+            arrowprops={"arrowstyle": "-|>", "color": line.get_color(), "linewidth": 0},
+        )
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+    return ax.figure
+
+
+def bars(ax: Any, x: Array, cells: Sequence[Any], *, failing: bool = False, **style: Any) -> Any:
+    """The chances of success, or of failure, with their intervals. Returns the colour."""
+    p, low, high = (
+        np.array([getattr(c, name) for c in cells]) for name in ("probability", "low", "high")
+    )
+    y, errors = (1 - p, [high - p, p - low]) if failing else (p, [p - low, high - p])
+    style = {"marker": "o", "markersize": 4, "linewidth": 1, "capsize": 2} | style
+    return ax.errorbar(x, y, np.maximum(errors, 0), **style).lines[0].get_color()
+
+
+def study(result: Any, *, ax: Any = None) -> Any:
+    """The probability of reaching the optimum against size, with a line for each method."""
+    ax, lines, rows = axes_for(ax), defaultdict(list), result.rows()
+    names = ["method", "agents", *{name: None for cell in result.cells for name in cell.settings}]
+    varied = [name for name in names if len({row.get(name) for row in rows}) > 1] or names[:1]
+    for cell, row in zip(result.cells, rows, strict=True):
+        lines[
+            ", ".join(f"{name} = {row[name]}" for name in varied if row.get(name) is not None)
+        ].append(cell)
+    for label, cells in lines.items():
+        cells.sort(key=lambda cell: cell.size)
+        bars(ax, np.array([cell.size for cell in cells]), cells, label=label)
+    ax.set(xlabel="size", ylabel="probability of reaching the optimum", ylim=(-0.02, 1.02))
+    if lines:
+        ax.legend()
+    return ax.figure

@@ -1,0 +1,1 @@
+"""The experiments of both papers, each as figures, data and a report."""

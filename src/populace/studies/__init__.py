@@ -1,0 +1,1 @@
+"""Sweeps over problem families: running, storing and summarising them."""

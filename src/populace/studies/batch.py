@@ -1,0 +1,169 @@
+"""Running some instances of one cell. This is all that a thread, or a worker elsewhere, does."""
+
+import hashlib
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.budget import Budget
+from populace.culture.ensemble import Ensemble
+from populace.culture.settings import Culture
+from populace.errors import InputError
+from populace.jit.random import numpy_stream, stream
+from populace.problems.base import Problem
+from populace.pulse import Pulse, pulsing
+from populace.replicator.settings import Replicator
+from populace.solving.methods import Method
+from populace.solving.solve import solve
+from populace.studies.families import Family
+from populace.studies.store import as_text
+from populace.studies.tally import Tally
+
+_SOLVED, _FROZEN, _FLIPS, _TIME = range(4)
+_TOLERANCE = 1e-12  # relative, for values that are not whole
+
+
+@dataclass(frozen=True)
+class Design:
+    """A cell. All methods meet the same instances of a size, which sharpens comparisons."""
+
+    family: Family
+    size: int
+    method: Method
+    runs: int
+    seed: int
+
+    def described(self) -> dict[str, Any]:
+        method = self.method
+        if isinstance(method, Replicator):
+            return {"method": "replicator"} | {
+                k: v for k, v in asdict(method).items() if k != "omega"
+            }
+        if not isinstance(method, Culture):
+            return {"method": method}
+        topology = method.topology
+        if not isinstance(topology, str):
+            lists = b"".join(
+                a.astype("<i4").tobytes() for a in (topology._starts, topology._neighbours)
+            )
+            topology = f"graph {hashlib.sha256(lists).hexdigest()[:16]}"
+        side = method.side if topology == "lattice" else None
+        rules = {
+            name: getattr(method, name)
+            for name in ("max_flips", "mutation", "similarity", "relaxation_time")
+        }
+        return {
+            "method": "culture",
+            "side": side,
+            "agents": method.n_agents,
+            "topology": topology,
+        } | rules
+
+    def instance(self, index: int) -> tuple[Problem, float | None]:
+        return self.family.instance(
+            self.size, int(stream(self.seed, self.size, index)[0]) >> 1 & 2**63 - 1
+        )
+
+    def probe(self) -> list[str]:
+        """The first instance's values at a few points."""
+        (problem, optimum), rng = self.instance(0), numpy_stream(0)
+        with problem.searched(Budget(), None) as posed:
+            values = [
+                posed._value(posed.to_x(rng.integers(posed.alphabet.counts))) for _ in range(8)
+            ]
+        return [f"{value:.10g}" for value in (*values, problem.n_variables, optimum or 0)]
+
+
+def run_batch(design: Design, first: int, end: int, budget: Budget | None = None) -> Tally | None:
+    """None if the budget ran out first."""
+    budget = budget or Budget()
+    outcomes, seconds = np.zeros((end - first, 4, design.runs), np.int64), 0.0
+    named = int.from_bytes(hashlib.sha256(as_text(design.described()).encode()).digest()[:8])
+    key, ensemble = int(stream(design.seed, design.size, named)[0]), None
+    with pulsing(budget, 2**62, 2**16, lambda: True) as pulse:
+        for index in range(first, end):
+            problem, optimum = design.instance(index)
+            optimum = _optimum(problem, budget) if optimum is None else optimum
+            if not (ensemble and ensemble.suits(problem)):
+                ensemble = Ensemble.of(problem, design.method)
+            began = budget.seconds
+            if ensemble:
+                _run_together(
+                    ensemble, problem, optimum, key, index, outcomes[index - first], pulse
+                )
+            else:
+                _run_singly(
+                    design.method, problem, optimum, key, index, outcomes[index - first], budget
+                )
+            seconds += budget.seconds - began
+            if budget.stop:
+                return None
+    if outcomes[:, _SOLVED].max() > 1:
+        raise InputError("a run did better than the optimum that the factory gave")
+    solved, frozen, flips, times = outcomes.transpose(1, 0, 2)
+    return Tally.of(solved, frozen, flips, times, seconds)
+
+
+def _optimum(problem: Problem, budget: Budget) -> float:
+    return solve(problem, "exhaustive", threads=1, callback=lambda _: budget.stop is not None).value
+
+
+def _run_together(
+    ensemble: Ensemble,
+    problem: Problem,
+    optimum: float,
+    key: int,
+    index: int,
+    outcomes: Array,
+    pulse: Pulse,
+) -> None:
+    goal = problem.to_cost(optimum)
+    # Rounding builds up over the many flips of a run.
+    slack = 1000 * problem.resolution
+    ensemble.run(
+        problem,
+        problem.as_cost(goal - slack),
+        problem.as_cost(goal + slack),
+        key,
+        index,
+        outcomes,
+        pulse,
+    )
+
+
+def _run_singly(
+    method: Method,
+    problem: Problem,
+    optimum: float,
+    key: int,
+    index: int,
+    outcomes: Array,
+    budget: Budget,
+) -> None:
+    """Culture runs until it freezes, and other methods until they reach the optimum or give up."""
+    culture, slack = (
+        isinstance(method, Culture),
+        0 if optimum % 1 == 0 else _TOLERANCE * abs(optimum),
+    )
+    sign = -1 if problem.maximize else 1
+    for run, outcome in enumerate(outcomes.T):
+        result = solve(
+            problem,
+            replace(method, relaxation_time=True) if isinstance(method, Culture) else method,
+            seed=int(stream(key, index, run)[0]) % 2**63,
+            threads=1,
+            target=None if culture or not np.isfinite(optimum) else optimum + sign * slack,
+            callback=lambda _: budget.stop is not None,
+        )
+        gap = 0 if result.value == optimum else sign * (result.value - optimum)
+        outcome[_SOLVED] = (gap <= slack) + (gap < -slack)
+        if culture:
+            outcome[_FROZEN:] = (
+                result.stop == "frozen",
+                result.stats["flips"],
+                result.stats["relaxation_time"],
+            )
+        if budget.stop:
+            return

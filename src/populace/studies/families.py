@@ -1,0 +1,100 @@
+"""Random problems of a given size, with their optima where construction gives them."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from populace.errors import InputError, one_of, real_number, whole_number
+from populace.jit.random import generator_for
+from populace.problems.base import Problem
+from populace.problems.ising import Ising
+from populace.problems.max_sat import MaxSAT
+from populace.problems.nk import NK
+from populace.problems.perceptron import Perceptron
+
+Instance = Problem | tuple[Problem, float]
+
+
+def _count(size: int, load: float) -> int:
+    return round(size * real_number("load", load, 0, 1000))
+
+
+def _teacher(size: int, seed: int, load: float = 2) -> Instance:
+    return Perceptron.teacher(size, _count(size, load), seed), 0
+
+
+def _random_perceptron(size: int, seed: int, load: float = 2) -> Instance:
+    return Perceptron.random(size, _count(size, load), seed)
+
+
+def _spin_glass(size: int, seed: int) -> Instance:
+    """Sherrington and Kirkpatrick's, with couplings of -1 or +1."""
+    return Ising(None, np.triu(2 * generator_for(seed).integers(2, size=(size, size)) - 1, 1))
+
+
+def _formula(size: int, seed: int, load: float, planted: bool) -> MaxSAT:
+    rng, m = generator_for(seed), _count(whole_number("the size of a formula", size, 3), load)
+    variables = rng.integers([size, size - 1, size - 2], size=(m, 3))
+    variables[:, 1] += variables[:, 1] >= variables[:, 0]
+    for taken in np.sort(variables[:, :2], axis=1).T:
+        variables[:, 2] += variables[:, 2] >= taken
+    true = rng.integers(int(planted), 8, size=(m, 1)) >> np.arange(3) & 1
+    signs = np.where(true == rng.integers(2, size=size)[variables], 1, -1)
+    return MaxSAT._of(
+        3 * np.arange(m + 1), (signs * (variables + 1)).ravel(), np.ones(m, int), size
+    )
+
+
+def _maxsat(size: int, seed: int, load: float = 4.3) -> Instance:
+    return _formula(size, seed, load, planted=False)
+
+
+def _planted_maxsat(size: int, seed: int, load: float = 4.3) -> Instance:
+    return _formula(size, seed, load, planted=True), 0
+
+
+def _nk(size: int, seed: int, k: int = 3) -> Instance:
+    return NK(size, whole_number("k", k, 0, min(size - 1, 16)), generator_for(seed))
+
+
+FAMILIES: dict[str, Callable[..., Instance]] = {
+    "perceptron": _teacher,
+    "random-perceptron": _random_perceptron,
+    "spin-glass": _spin_glass,
+    "maxsat": _maxsat,
+    "planted-maxsat": _planted_maxsat,
+    "nk": _nk,
+}
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    factory: Callable[..., Instance]
+    parameters: dict[str, Any]
+
+    def instance(self, size: int, seed: int) -> tuple[Problem, float | None]:
+        made = self.factory(size, seed, **self.parameters)
+        problem, optimum = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
+        if not isinstance(problem, Problem):
+            raise InputError(
+                f"a factory must return a problem, or one and its optimum, not {made!r}"
+            )
+        return problem, optimum
+
+
+def family_of(family: Any, parameters: Mapping[str, Any] | None) -> Family:
+    given = dict(parameters or {})
+    if callable(family):
+        return Family(getattr(family, "__qualname__", type(family).__name__), family, given)
+    name = one_of("family", family, FAMILIES)
+    _, _, *known = inspect.signature(FAMILIES[name]).parameters.values()
+    defaults = {parameter.name: parameter.default for parameter in known}
+    for unknown in given.keys() - defaults.keys():
+        raise InputError(
+            f"{name} has no parameter {unknown!r}; it has {', '.join(defaults) or 'none'}"
+        )
+    return Family(name, FAMILIES[name], defaults | given)

@@ -1,0 +1,103 @@
+"""The table that a study gives."""
+
+import csv
+import io
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from populace.formats.files import Output, PathLike
+from populace.formats.tables import guarded
+from populace.result import Stop
+from populace.studies.tally import Tally
+
+_CERTAINTY = 0.99  # of at least one success, for the time to solution
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One size and one method, over `instances` problems and `runs` runs in all.
+
+    `low` and `high` are a 95% interval for the `probability` of reaching the optimum. Relaxation
+    times count picks of active agents, and include the `unfrozen` runs at their step limit; the
+    tail is the 99th percentile. A time to solution is that of enough runs to succeed once with
+    probability 0.99. Whatever does not apply is None. Only the seconds depend on the machine.
+    """
+
+    size: int
+    method: str
+    side: int | None
+    agents: int | None
+    settings: dict[str, Any]
+    instances: int
+    runs: int
+    solved: int
+    probability: float
+    low: float
+    high: float
+    unfrozen: int | None
+    relaxation_mean: float | None
+    relaxation_error: float | None
+    relaxation_median: int | None
+    relaxation_tail: int | None
+    flips: float | None
+    flips_to_solution: float | None
+    seconds: float = field(compare=False)
+    seconds_to_solution: float | None = field(compare=False)
+
+    @classmethod
+    def of(cls, size: int, settings: dict[str, Any], tally: Tally) -> Self:
+        settings, p = dict(settings), tally.solved / tally.runs
+        method, side, agents = (settings.pop(name, None) for name in ("method", "side", "agents"))
+        repeats = 1 if p >= _CERTAINTY else p and math.log(1 - _CERTAINTY) / math.log1p(-p)
+        flips, seconds = tally.flips / tally.runs, 1e-9 * tally.nanoseconds / tally.runs
+        culture: dict[str, Any] = {
+            "unfrozen": tally.unfrozen,
+            "relaxation_mean": tally.time / tally.runs,
+            "relaxation_error": tally.time_error() if tally.instances > 1 else None,
+            "relaxation_median": tally.quantile(0.5),
+            "relaxation_tail": tally.quantile(0.99),
+            "flips": flips,
+            "flips_to_solution": repeats * flips if p else None,
+        }
+        counts = tally.instances, tally.runs, tally.solved
+        return cls(
+            *(size, method, side, agents, settings, *counts, p, *tally.interval()),
+            **(culture if method == "culture" else dict.fromkeys(culture)),
+            seconds=seconds,
+            seconds_to_solution=repeats * seconds if p else None,
+        )
+
+
+@dataclass(frozen=True)
+class Study:
+    """An answer of `study`. `settings` has the family, its parameters, the runs and the seed."""
+
+    cells: list[Cell]
+    settings: dict[str, Any]
+    stop: Stop
+    seconds: float = field(compare=False)
+
+    def rows(self, *, timed: bool = False) -> list[dict[str, Any]]:
+        """A flat dictionary for each cell, for `pandas.DataFrame`. `timed` adds the seconds."""
+        rows = []
+        for cell in self.cells:
+            row = asdict(cell)
+            settings = row.pop("settings")
+            rows.append({k: v for k, v in row.items() if timed or "seconds" not in k} | settings)
+        return rows
+
+    def to_csv(self, path: PathLike | Output, *, timed: bool = False) -> None:
+        """Write `rows` to a file."""
+        write_csv(path, self.rows(timed=timed))
+
+
+def write_csv(path: PathLike | Output, rows: list[dict[str, Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(
+        text, list({name: None for row in rows for name in row}), lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows({name: guarded(value) for name, value in row.items()} for row in rows)
+    with (path if isinstance(path, Output) else Output(path)).writing() as file:
+        file.write(text.getvalue().encode())

@@ -1,0 +1,129 @@
+"""Dealing out the batches that a study still lacks, to threads or to a Dask cluster."""
+
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from populace.budget import REPORT_SECONDS, Budget
+from populace.culture.settings import Culture
+from populace.errors import InputError
+from populace.studies.batch import Design, run_batch
+from populace.studies.store import Store
+from populace.studies.tally import Tally
+
+_BATCH_SECONDS = 0.4
+_LEAST_SECONDS = 0.03  # towards the end, so that all workers finish together
+_MOST_RUNS = 2**17  # in a batch
+_QUEUED = 2  # batches for each worker
+
+
+@dataclass
+class Work:
+    """A cell's progress."""
+
+    design: Design
+    stored_as: int | None
+    tally: Tally = field(default_factory=Tally)
+    planned: int = 0
+    gaps: list[range] = field(default_factory=list)
+    pace: float = 0.0  # seconds for an instance, once known
+    batch: int = 0
+
+    def extend(self, instances: int, store: Store | None) -> None:
+        """Plan to reach that many instances, taking from the store what it has."""
+        cursor = self.planned
+        if store is not None and self.stored_as is not None:
+            for first, tally in store.batches(self.stored_as, cursor, instances):
+                self.gaps.append(range(cursor, first))
+                self.tally.add(tally)
+                cursor = first + tally.instances
+        self.gaps = [gap for gap in (*self.gaps, range(cursor, instances)) if gap]
+        self.planned = instances
+
+    def take(self, seconds: float) -> range:
+        fitting = int(seconds / self.pace) if self.pace else 1
+        self.batch = max(1, min(fitting, 8 * self.batch, _MOST_RUNS // self.design.runs))
+        taken, self.gaps[0] = self.gaps[0][: self.batch], self.gaps[0][self.batch :]
+        self.gaps = [gap for gap in self.gaps if gap]
+        return taken
+
+    @property
+    def weight(self) -> float:
+        """A guess at the relative work of an instance."""
+        method = self.design.method
+        return self.design.size**2 * (method.n_agents if isinstance(method, Culture) else 100)
+
+
+@dataclass
+class Workers:
+    executor: Executor
+    count: Callable[[], int]
+    budget: Budget | None  # which only threads can share
+
+
+@contextmanager
+def workers_for(client: Any, budget: Budget) -> Iterator[Workers]:
+    if client is None:
+        workers = Workers(ThreadPoolExecutor(budget.threads), lambda: budget.threads, budget)
+    elif hasattr(client, "get_executor"):
+        workers = Workers(
+            client.get_executor(pure=False), lambda: sum(client.nthreads().values()), None
+        )
+    else:
+        raise InputError(f"client must be a dask.distributed.Client, not {type(client).__name__}")
+    try:
+        yield workers
+    except BaseException:
+        budget.stop = "interrupted"  # so that the threads give up
+        raise
+    finally:
+        workers.executor.shutdown(wait=False)
+
+
+def _timed_batch(
+    design: Design, instances: range, budget: Budget | None
+) -> tuple[Tally | None, float]:
+    budget = budget or Budget()
+    began = budget.seconds
+    return run_batch(design, instances.start, instances.stop, budget), budget.seconds - began
+
+
+def complete(cells: list[Work], workers: Workers, store: Store | None, budget: Budget) -> None:
+    """Run all that is planned, or until the budget is spent."""
+    running: dict[Future[Any], tuple[Work, int]] = {}
+    count, counted_at, done_now = 1, -math.inf, 0.0
+    while not budget.spent():
+        if budget.seconds - counted_at > 5:  # workers may come and go
+            count, counted_at = max(1, workers.count()), budget.seconds
+        left = _seconds_left(cells)
+        budget.report(fraction=done_now / (done_now + left) if done_now else 0.0)
+        while len(running) < _QUEUED * count and (waiting := [cell for cell in cells if cell.gaps]):
+            cell = min(
+                waiting, key=lambda cell: (cell.batch > 0, cell.gaps[0].start / cell.planned)
+            )
+            instances = cell.take(min(_BATCH_SECONDS, max(_LEAST_SECONDS, left / (8 * count))))
+            future = workers.executor.submit(_timed_batch, cell.design, instances, workers.budget)
+            running[future] = cell, instances.start
+        if not running:
+            return
+        for future in wait(running, REPORT_SECONDS, FIRST_COMPLETED).done:
+            (cell, first), (tally, seconds) = running.pop(future), future.result()
+            if tally is not None:
+                if store is not None and cell.stored_as is not None:
+                    store.add(cell.stored_as, first, tally)
+                cell.tally.add(tally)
+                cell.pace, done_now = max(seconds, 1e-6) / tally.instances, done_now + seconds
+    for future in running:
+        future.cancel()
+
+
+def _seconds_left(cells: list[Work]) -> float:
+    """On one worker."""
+    known = [cell.pace / cell.weight for cell in cells if cell.pace]
+    unit = min(known, default=0.0)
+    return sum(
+        (cell.planned - cell.tally.instances) * (cell.pace or unit * cell.weight) for cell in cells
+    )

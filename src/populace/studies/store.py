@@ -1,0 +1,124 @@
+"""A study's SQLite file. Each batch of instances is one row, written in one transaction."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from populace.errors import InputError
+from populace.formats.files import PathLike
+from populace.studies.tally import SUMS, Tally
+
+VERSION = 1
+_APPLICATION = int.from_bytes(b"Popu")
+_SCHEMA = (
+    f"PRAGMA application_id = {_APPLICATION}",
+    f"PRAGMA user_version = {VERSION}",
+    "CREATE TABLE study (settings TEXT NOT NULL)",
+    "CREATE TABLE cells (id INTEGER PRIMARY KEY, size INTEGER NOT NULL, method TEXT NOT NULL,"
+    " probe TEXT NOT NULL, UNIQUE (size, method))",
+    "CREATE TABLE batches (cell INTEGER NOT NULL REFERENCES cells, first INTEGER NOT NULL,"
+    " instances INTEGER NOT NULL, tally TEXT NOT NULL, PRIMARY KEY (cell, first))",
+)
+
+
+def as_text(value: Any) -> str:
+    try:
+        return json.dumps(value, sort_keys=True, default=lambda array: array.tolist())
+    except (TypeError, AttributeError):
+        raise InputError("a stored study's parameters must be numbers, text or lists") from None
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def settings(self) -> dict[str, Any] | None:
+        row = self._connection.execute("SELECT settings FROM study").fetchone()
+        return dict(json.loads(row[0])) if row else None
+
+    def claim(self, settings: dict[str, Any]) -> None:
+        """Make the store this study's, unless it is another's."""
+        stored, settings = self.settings(), json.loads(as_text(settings))
+        if stored is None:
+            self._connection.execute("INSERT INTO study VALUES (?)", (as_text(settings),))
+        for name in (name for name in settings if stored and stored.get(name) != settings[name]):
+            raise InputError(
+                f"the store holds a study whose {name} is {stored and stored.get(name)!r}, "
+                f"not {settings[name]!r}; use the same settings, or another file"
+            )
+
+    def cell(self, size: int, method: dict[str, Any], probe: list[str]) -> int:
+        """`probe` describes the first instance, to show up a factory that has changed."""
+        execute, key = self._connection.execute, (size, as_text(method))
+        if execute(
+            "SELECT 1 FROM cells WHERE size = ? AND probe != ?", (size, as_text(probe))
+        ).fetchone():
+            raise InputError(
+                f"the problems of size {size} are not those in the store; use another file"
+            )
+        execute("INSERT OR IGNORE INTO cells VALUES (NULL, ?, ?, ?)", (*key, as_text(probe)))
+        return int(execute("SELECT id FROM cells WHERE size = ? AND method = ?", key).fetchone()[0])
+
+    def cells(self) -> list[tuple[int, int, dict[str, Any]]]:
+        rows = self._connection.execute("SELECT id, size, method FROM cells ORDER BY id")
+        return [(cell, size, json.loads(method)) for cell, size, method in rows]
+
+    def batches(self, cell: int, first: int = 0, end: int = 2**62) -> Iterator[tuple[int, Tally]]:
+        """Those that lie wholly within a range of instances, in order."""
+        query = "SELECT first, tally FROM batches WHERE cell = ? AND first >= ?"
+        query += " AND first + instances <= ? ORDER BY first"
+        for start, text in self._connection.execute(query, (cell, first, end)):
+            stored = json.loads(text)
+            yield start, Tally(*(stored[name] for name in SUMS), Counter(dict(stored["times"])))  # type: ignore[call-arg]
+
+    def add(self, cell: int, first: int, tally: Tally) -> None:
+        """Unless it overlaps a stored batch, as when fewer instances are asked for."""
+        execute = self._connection.execute
+        query = (
+            "SELECT first + instances FROM batches WHERE cell = ? AND first < ? ORDER BY first DESC"
+        )
+        before = execute(f"{query} LIMIT 1", (cell, first + tally.instances)).fetchone()
+        if before is None or before[0] <= first:
+            text = as_text(vars(tally) | {"times": sorted(tally.times.items())})
+            execute("INSERT INTO batches VALUES (?, ?, ?, ?)", (cell, first, tally.instances, text))
+
+
+@contextmanager
+def opened(path: PathLike, *, create: bool) -> Iterator[Store]:
+    """Holds the file's lock until it is closed. The system frees that if the process dies."""
+    if not create and not Path(path).is_file():
+        raise InputError(f"{path}: cannot read it: no such file")
+    try:
+        with closing(
+            sqlite3.connect(Path(path).absolute(), timeout=1, isolation_level=None)
+        ) as connection:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            connection.execute("BEGIN EXCLUSIVE" if create else "BEGIN")
+            application, version, tables = (
+                connection.execute(query).fetchone()[0]
+                for query in (
+                    "PRAGMA application_id",
+                    "PRAGMA user_version",
+                    "SELECT count(*) FROM sqlite_master",
+                )
+            )
+            if create and not (application or tables):
+                for statement in _SCHEMA:
+                    connection.execute(statement)
+            elif application != _APPLICATION:
+                raise InputError(f"{path}: this is not the store of a study")
+            elif version != VERSION:
+                raise InputError(f"{path}: it is in format {version}, which needs a newer Populace")
+            connection.execute("COMMIT")
+            yield Store(connection)
+    except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "")
+        cause = {
+            "SQLITE_BUSY": "another study is using it",
+            "SQLITE_NOTADB": "this is not the store of a study",
+        }.get(name, f"{error}; whatever it held is safe, and the same call resumes from there")
+        raise InputError(f"{path}: {cause}") from error

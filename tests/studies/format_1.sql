@@ -1,0 +1,12 @@
+PRAGMA application_id = 1349480565;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE batches (cell INTEGER NOT NULL REFERENCES cells, first INTEGER NOT NULL, instances INTEGER NOT NULL, tally TEXT NOT NULL, PRIMARY KEY (cell, first));
+INSERT INTO "batches" VALUES(1,0,1,'{"flips": 515, "instances": 1, "nanoseconds": 3076428, "runs": 4, "solved": 2, "solved_squares": 4, "time": 1133, "time_squares": 1283689, "times": [[229, 1], [233, 1], [334, 1], [338, 1]], "unfrozen": 0}');
+INSERT INTO "batches" VALUES(1,2,1,'{"flips": 440, "instances": 1, "nanoseconds": 157004, "runs": 4, "solved": 2, "solved_squares": 4, "time": 975, "time_squares": 950625, "times": [[209, 1], [217, 1], [270, 1], [282, 1]], "unfrozen": 0}');
+INSERT INTO "batches" VALUES(1,1,1,'{"flips": 412, "instances": 1, "nanoseconds": 217257, "runs": 4, "solved": 2, "solved_squares": 4, "time": 898, "time_squares": 806404, "times": [[183, 1], [203, 1], [215, 1], [298, 1]], "unfrozen": 0}');
+CREATE TABLE cells (id INTEGER PRIMARY KEY, size INTEGER NOT NULL, method TEXT NOT NULL, probe TEXT NOT NULL, UNIQUE (size, method));
+INSERT INTO "cells" VALUES(1,11,'{"agents": 9, "max_flips": null, "method": "culture", "mutation": 0.0, "relaxation_time": false, "side": 3, "similarity": false, "topology": "lattice"}','["13", "12", "8", "13", "9", "11", "11", "3", "11", "0"]');
+CREATE TABLE study (settings TEXT NOT NULL);
+INSERT INTO "study" VALUES('{"family": "perceptron", "parameters": {"load": 2}, "runs": 4, "seed": 0}');
+COMMIT;
