@@ -10,27 +10,36 @@ from common import header, np, parser, row, timed
 
 import populace
 from populace.budget import Budget
-from populace.culture.ensemble import Ensemble
+from populace.culture.ensemble import AsGiven, Ensemble
 from populace.pulse import pulsing
 
-FLIPS = 6e7  # for each measurement
+FLIPS = 4e7  # for each measurement
 
 
 def instances_for(size, side, runs=10):
     return max(4, int(FLIPS / (0.07 * (size * side) ** 2 * runs)))
 
 
+def best_of_three(measure):
+    return lambda *args, **options: max(measure(*args, **options) for _ in range(3))
+
+
+@best_of_three
 def bare_rate(size, side):
     """Few calls of the kernel, each with many runs, on problems that are already made."""
     problems = [populace.Perceptron.teacher(size, 2 * size, seed) for seed in range(20)]
     ensemble = Ensemble(problems[0], populace.Culture(side))
     outcomes = np.zeros((20, 4, instances_for(size, side, 20)), np.int64)
     with pulsing(Budget(), 2**62, 2**62, lambda: True) as pulse:
-        calls = [(p, 0, 0, 0, i, outcomes[i], pulse) for i, p in enumerate(problems)]
+        calls = [
+            (p, AsGiven(), np.array([i]), 0, 0, outcomes[i : i + 1], pulse)
+            for i, p in enumerate(problems)
+        ]
         seconds = timed(lambda: [ensemble.run(*call) for call in calls])[1]
     return outcomes[:, 2].sum() / seconds
 
 
+@best_of_three
 def study_rate(size, side, folder, scale=1, **options):
     store = Path(tempfile.mkdtemp(dir=folder)) / "study.sqlite"
     count = scale * instances_for(size, side)
@@ -57,10 +66,9 @@ def rates(folder):
     header("F", "L", "Million flips a second", "Of the bare kernel", "Times C")
     for size, side in ((21, 5), (41, 10), (41, 20), (91, 30)):
         command = [baseline, *map(str, (size, side, instances_for(size, side, 30), 1))]
-        theirs, ours = (
-            json.loads(subprocess.check_output(command)),
-            study_rate(size, side, folder, threads=1),
-        )
+        reports = [json.loads(subprocess.check_output(command)) for _ in range(3)]
+        theirs = min(reports, key=lambda report: report["seconds_per_run"])
+        ours = study_rate(size, side, folder, threads=1)
         row(
             size,
             side,
@@ -81,7 +89,7 @@ def workers(folder):
         study_rate(21, 5, folder, client=client)
         for size, side in ((21, 5), (61, 20)):
             one, *others = (
-                study_rate(size, side, folder, 3, **o)
+                study_rate(size, side, folder, 5, **o)
                 for o in ({"threads": 1}, {"threads": 2}, {"client": client})
             )
             row(size, side, *(f"{rate / one:.2f}" for rate in others))
@@ -89,7 +97,7 @@ def workers(folder):
 
 def memory():
     header("Runs", "Peak MB allocated")
-    for instances in (3000, 30_000):
+    for instances in (5000, 50_000):
         tracemalloc.start()
         populace.study("perceptron", 11, side=3, instances=instances, runs=100)
         row(f"{100 * instances:,}", f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f}")

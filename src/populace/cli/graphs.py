@@ -42,6 +42,13 @@ class GraphFile:
             )
         if self.format == "edges" and not self._chosen and graph._edge_weights is not None:
             notice("using the list's weights; --weights pattern leaves them out")
+        names = (
+            [str(label).casefold() for label in graph.labels]
+            if isinstance(graph.labels, tuple)
+            else []
+        )
+        if len(set(names)) < len(names):
+            notice("some labels differ only in letter case; they are different vertices")
         return graph
 
     def points(self, path: Path | None, graph: "populace.Graph") -> Any:

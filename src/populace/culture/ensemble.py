@@ -1,6 +1,6 @@
 """Many runs of the published heuristic in one kernel, since a small one is over in microseconds."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -22,13 +22,25 @@ from populace.culture.published import (
 )
 from populace.culture.settings import Culture
 from populace.jit import kernel
-from populace.jit.bits import wrapping_add
-from populace.jit.random import STEP, scramble
+from populace.jit.extend import method
+from populace.jit.random import derived
 from populace.problems.base import Problem
 from populace.problems.strings import Alphabet
 from populace.pulse import Pulse, beat
 
 _PICKS = 2**16  # between beats
+_DRIFT = 1000  # how far rounding builds up over a run, in a problem's resolution
+
+
+@method
+def remake(source: Any, model: Any, seed: int) -> None:
+    """Turn the model into that of another instance, with the same optimum."""
+
+
+class AsGiven(NamedTuple):
+    """The source that leaves a model as it is."""
+
+    unused: int = 0
 
 
 class Ensemble:
@@ -62,23 +74,29 @@ class Ensemble:
     def run(
         self,
         problem: Problem,
-        low: Any,
-        high: Any,
+        source: Any,
+        seeds: Array,
+        optimum: float,
         key: int,
-        index: int,
         outcomes: Array,
         pulse: Pulse,
     ) -> None:
-        """Fill a column of `outcomes` for each run: success, freezing, flips and relaxation time.
+        """Fill outcomes[instance, :, run] with the success, freezing, flips and relaxation time.
 
-        Success is 1 for a cost from `low` to `high`, and 2 for one below.
+        The `source` makes an instance from each seed. Success is 2 for beating the optimum.
         """
-        _run(problem.model(self._agents), *self._state, low, high, key, index, outcomes, pulse)
+        goal, slack = problem.to_cost(optimum), _DRIFT * problem.resolution
+        bounds = problem.as_cost(goal - slack), problem.as_cost(goal + slack)
+        _run(
+            problem.model(self._agents), source, seeds, *self._state, *bounds, key, outcomes, pulse
+        )
 
 
 @kernel
 def _run(
     model: Any,
+    source: Any,
+    seeds: Array,
     population: Population,
     alphabet: Alphabet,
     active: ActiveList,
@@ -89,23 +107,22 @@ def _run(
     low: Any,
     high: Any,
     key: int,
-    index: int,
     outcomes: Array,
     pulse: Pulse,
 ) -> None:
     counters = run.counters
-    for number in range(outcomes.shape[1]):
-        rng[0] = scramble(wrapping_add(scramble(wrapping_add(key ^ index, STEP)) ^ number, STEP))
-        populate(model, population, alphabet, rng, 0, len(population.costs))
-        restart(population, active, run, rng)
-        while counters[PAIRS] and counters[FLIPS] < max_flips:
-            flips = counters[FLIPS]
-            advance(model, population, active, run, timing, _PICKS, max_flips, -np.inf)
-            if not beat(pulse, 1 + counters[FLIPS] - flips):
-                return
-        cost = population.best_cost[0]
-        outcomes[0, number], outcomes[1, number] = (
-            (cost <= high) + (cost < low),
-            is_unanimous(population.strings),
-        )
-        outcomes[2, number], outcomes[3, number] = counters[FLIPS], counters[ACTIVE_PICKS]
+    for seed, outcome in zip(seeds, outcomes):  # noqa: B905, since Numba has no `strict`
+        remake(source, model, seed)
+        for number in range(outcome.shape[1]):
+            rng[0] = derived(derived(key, seed), number)
+            populate(model, population, alphabet, rng, 0, len(population.costs))
+            restart(population, active, run, rng)
+            while counters[PAIRS] and counters[FLIPS] < max_flips:
+                flips = counters[FLIPS]
+                advance(model, population, active, run, timing, _PICKS, max_flips, -np.inf)
+                if not beat(pulse, 1 + counters[FLIPS] - flips):
+                    return
+            cost = population.best_cost[0]
+            outcome[0, number] = (cost <= high) + (cost < low)
+            outcome[1, number] = is_unanimous(population.strings)
+            outcome[2, number], outcome[3, number] = counters[FLIPS], counters[ACTIVE_PICKS]

@@ -28,7 +28,7 @@ from populace.jit.random import quick_next, random_word, scramble
 from populace.problems.base import Problem, reassess
 from populace.problems.strings import differing_variable
 
-_PICKS_PER_PAIR = 16  # between prunings of the active list
+_PICKS_PER_PAIR = 8  # between prunings of the active list
 
 # Entries of `Run.counters`. A pick is a state of the quick generator: its high bits choose the
 # pair, and the scrambled whole chooses the variable.

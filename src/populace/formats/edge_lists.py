@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import unicodedata
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from populace.errors import InputError
 from populace.formats.files import shown
 from populace.formats.numbers import read_lines
 from populace.formats.tables import (
+    SPREADSHEET_ERROR,
     Row,
     cells_of,
     commonest_width,
@@ -24,6 +26,7 @@ from populace.graphs.graph import WEIGHTS, Graph
 _HEAD = 300  # rows, from which the layout is worked out
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})([.,]0+)?")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_NO_ID = re.compile(r"nan|n/?a|null|none|-?inf|\d(\.\d+)?e\+\d+", re.IGNORECASE)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _NETWORKX = re.compile(r"\s+\{(?:'weight': (?:np\.\w+\()?([^,:)]*)\)?)?\}\s*$")
 _SAY_WHICH = "say which with header (--header or --no-header)"
@@ -145,9 +148,12 @@ def _names(
     filled: list[tuple[int, str]], rows: list[Row], first: int, width: int, separator: str | None
 ) -> list[str] | None:
     """The columns' names: the row above the data, or a comment there that names the two ends."""
+    for _, names in rows[:first]:  # a row of units may come between
+        if len(names) == width and named_ends(names):
+            return names
     if first and len(rows[first - 1][1]) >= width:
         names = rows[first - 1][1]
-        if separator or (len(names) == width and (width == 2 or named_ends(names))):
+        if separator or len(names) == width == 2:
             return names[:width]
     above = [line for number, line in filled if number < rows[first][0] and is_comment(line)]
     names = cells_of(above[-1].lstrip("#% \t"), separator) if above else []
@@ -161,7 +167,7 @@ def _read_numbers(file: IO[str], opening: str, layout: _Layout, weights: str) ->
     except InputError:
         return None
     widths = np.diff(lines.starts)
-    if lines.padded or ((widths != layout.width) & (widths != 0)).any():
+    if lines.padded or len(lines.comments) or ((widths != layout.width) & (widths != 0)).any():
         return None
     table = lines.values.reshape(-1, layout.width)
     ends = table if layout.width == 2 and layout.ends == (0, 1) else table.take(layout.ends, axis=1)
@@ -181,10 +187,11 @@ def _read_text(file: IO[str], layout: _Layout, weights: str) -> Graph:
     for number, line in itertools.islice(enumerate(file, 1), layout.first_line - 1, None):
         if is_blank(line):
             continue
-        cells = cells_of(_without_attributes(line), layout.separator)
+        line = unicodedata.normalize("NFC", _without_attributes(line))
         if is_comment(line):
-            comments.append((number, cells))
+            comments.append((number, [cell.strip() for cell in line.split(layout.separator)]))
             continue
+        cells = cells_of(line, layout.separator)
         if not needed <= len(cells) <= layout.width or not (cells[v] and cells[u]):
             found = sum(map(bool, cells))
             raise InputError(
@@ -196,6 +203,13 @@ def _read_text(file: IO[str], layout: _Layout, weights: str) -> Graph:
     labels = dict.fromkeys(ends)
     _check_labels(ends, labels, comments, layout)
     wholes = [_WHOLE.fullmatch(label) for label in labels]
+    numbers = 2 * sum(map(bool, wholes)) >= len(wholes)
+    for label in (
+        label
+        for label in labels
+        if SPREADSHEET_ERROR.match(label) or (numbers and _NO_ID.fullmatch(label))
+    ):
+        raise InputError(f"the label {shown(label)} looks like a missing or rounded number")
     if all(wholes):
         ends = list(map({found[0]: int(found[1]) for found in wholes if found}.get, ends))
     return _graph(ends, None if layout.weight is None else _weights(values), layout, weights)
@@ -223,7 +237,7 @@ def _check_labels(
             )
     for label in labels:
         if "\N{REPLACEMENT CHARACTER}" in label or "\0" in label:
-            raise InputError(f"the label {shown(label)} is not UTF-8; save the file as UTF-8")
+            raise InputError("its labels are not UTF-8; save the file as UTF-8")
 
 
 def _weights(cells: list[tuple[int, str]]) -> list[float]:

@@ -2,8 +2,6 @@
 
 import csv
 import math
-import re
-from collections import Counter
 from functools import lru_cache
 from typing import IO
 
@@ -11,10 +9,10 @@ import numpy as np
 
 from populace.errors import InputError
 from populace.formats.files import shown
+from populace.formats.tables import commonest_width, is_blank, is_comment
 from populace.problems.perceptron import MAX_ENTRIES, Perceptron
 
 _LABEL_NAMES = {"label", "labels", "class", "target", "output", "y"}
-_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#{2,}[,;\t])")  # but not a spreadsheet's error
 _WORDS = {"true": 1.0, "false": 0.0}
 
 
@@ -42,7 +40,7 @@ def read_npy(file: IO[bytes]) -> Perceptron:
 
 def read_csv(file: IO[str]) -> Perceptron:
     rows = _rows(file.read().split("\n"))
-    width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+    width = commonest_width(rows)
     first = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells, width)), None)
     if first is None or width < 2:
         raise InputError(
@@ -76,7 +74,7 @@ def _rows(lines: list[str]) -> list[tuple[int, list[str]]]:
     numbered = [
         (number, line.replace("\N{MINUS SIGN}", "-"))
         for number, line in enumerate(lines, 1)
-        if line.strip(',;|"\t \x1a') and not _COMMENT.match(line)
+        if not (is_blank(line) or is_comment(line))
     ]
     if not numbered:
         raise InputError("it holds no patterns")

@@ -11,11 +11,12 @@ from populace.errors import InputError
 from populace.formats.files import shown
 
 Row = tuple[int, list[str]]  # a line number, and that line's cells
+SPREADSHEET_ERROR = re.compile(r"\s*#(N/A|[A-Z/0]+[!?]|#{2,}[,;\t])")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip(" \t")[:1] in ("#", "%")
+    return line.lstrip(" \t")[:1] in ("#", "%") and not SPREADSHEET_ERROR.match(line)
 
 
 def is_blank(line: str) -> bool:
@@ -39,6 +40,8 @@ def cells_of(line: str, separator: str | None) -> list[str]:
     if '"' in line:
         try:
             text = line.strip().replace("\t", " ") if separator is None else line
+            if text.count('"') % 2 and re.search(r'(^|[\s,;|])"', text):
+                raise csv.Error("a quotation mark is not closed on its line")
             cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
         except csv.Error as error:
             raise InputError(f"{shown(line)}: {error}") from error

@@ -161,6 +161,8 @@ def chosen_columns(
     if len(names) < 2:
         raise InputError("a table of edges needs two columns, for their ends")
     first, second = named_ends(names) or (0, 1)
+    if "weight" in (plain_name(names[first]), plain_name(names[second])):
+        raise InputError("name the columns of the two ends source and target")
     others = [place for place in range(len(names)) if place not in (first, second)]
     if weights not in WEIGHTS:
         for place in others:

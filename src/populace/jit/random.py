@@ -58,6 +58,13 @@ def scramble(counter: int) -> int:
     return word
 
 
+@kernel
+def derived(key: int, number: int) -> int:
+    """A seed for each number, which is not negative. It is far cheaper than `stream`."""
+    seed: int = shift_right(scramble(wrapping_add(scramble(key ^ STEP), number) ^ STEP), 1)
+    return seed
+
+
 @kernel(inline=True)
 def random_word(rng: Array) -> int:
     rng[0] = wrapping_add(rng[0], STEP)

@@ -23,7 +23,7 @@ from populace.partitioning.regrouping import regroup
 from populace.partitioning.result import matching_numbers
 
 _FINISHING_SECONDS_PER_ARC = 3e-8  # to end the run in hand, and measure the best
-_TRIES, _TRYING_WORK = (3, 40), 10**6  # at a first valid partition under constraints
+_TRIES, _TRYING_WORK = (6, 40), 3 * 10**6  # at a first valid partition under constraints
 
 
 def run_preset(

@@ -55,6 +55,25 @@ class PerceptronModel(NamedTuple):
         return errors
 
 
+class Teacher(NamedTuple):
+    """Room to draw one problem after another inside a kernel, as a study does."""
+
+    patterns: Array
+    labels: Array
+    weights: Array
+    rng: Array
+
+    @classmethod
+    def like(cls, problem: "Perceptron") -> Self:
+        weights, rng = np.empty(problem.n_variables, np.int64), np.empty(1, np.int64)
+        return cls(problem.patterns.copy(), problem.labels.copy(), weights, rng)
+
+    def remake(self, model: PerceptronModel, seed: int) -> None:
+        self.rng[0] = seed
+        _draw(self.rng, self.patterns, self.labels, self.weights)
+        _tabulate(self.patterns, self.labels, model.columns, model.all_minus)
+
+
 @dataclass(frozen=True, eq=False)
 class Classifier(Solution):
     """The solution of a `Perceptron`."""
@@ -102,16 +121,15 @@ class Perceptron(Problem):
     @classmethod
     def teacher(cls, F: int, M: int, seed: int | None = 0) -> Self:
         """M random patterns of F inputs, labelled by random weights: the optimum is 0."""
-        return cls._drawn(F, M, seed, taught=True)
+        return cls._drawn(F, M, stream_for(seed), taught=True)
 
     @classmethod
     def random(cls, F: int, M: int, seed: int | None = 0) -> Self:
         """M random patterns of F inputs, with random labels."""
-        return cls._drawn(F, M, seed, taught=False)
+        return cls._drawn(F, M, stream_for(seed), taught=False)
 
     @classmethod
-    def _drawn(cls, F: int, M: int, seed: int | None, *, taught: bool) -> Self:
-        """A study makes millions, so this skips the checks of users' data."""
+    def _drawn(cls, F: int, M: int, rng: Array, *, taught: bool) -> Self:
         problem = cls.__new__(cls)
         problem.n_variables, problem.n_patterns = F, M = (
             whole_number("F", F, 1),
@@ -123,7 +141,7 @@ class Perceptron(Problem):
             np.empty(M, np.int8),
             np.empty(F * taught, np.int64),
         )
-        _draw(stream_for(seed), patterns, labels, weights)
+        _draw(rng, patterns, labels, weights)
         patterns.flags.writeable = labels.flags.writeable = False
         problem.patterns, problem.labels = patterns, labels
         problem.teacher_weights = weights if taught else None

@@ -22,7 +22,8 @@ class Alphabet(NamedTuple):
 
     @classmethod
     def of(cls, counts: Array) -> Self:
-        bits = int(counts.max(initial=2) - 1).bit_length()
+        """A shift of 0 is kept for variables that all have two values."""
+        bits = 1 if (counts == 2).all() else max(2, int(counts.max() - 1).bit_length())
         return cls(np.ascontiguousarray(counts, np.int32), (bits - 1).bit_length())
 
     @property
@@ -81,9 +82,8 @@ def randomise(string: Array, alphabet: Alphabet, rng: Array) -> None:
     if shift == 0:
         for first in range(0, len(counts), 64):
             string[first >> 6] = shift_right(random_word(rng), max(0, first + 64 - len(counts)))
-    for variable, count in enumerate(counts):
-        if shift or count == 1:
-            set_trait(string, variable, shift, below(rng, count))
+    for variable in range(len(counts) if shift else 0):
+        set_trait(string, variable, shift, below(rng, counts[variable]))
 
 
 @kernel(inline=True)

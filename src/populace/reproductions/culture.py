@@ -34,8 +34,8 @@ SCALES = {
         (5, 9, 13, 17, 21),
         3e7,
         1,
-        40,
-        30_000,
+        120,
+        50_000,
     ),
     "full": Scale(
         (11, 21, 31, 41, 51, 61, 71, 91, 111, 131, 161, 191),
@@ -58,7 +58,7 @@ def reproduce(folder: Path, scale: Scale, seed: int, **running: Any) -> str:
     pictures = [Picture(folder / f"figure-{number}.png") for number in range(1, 7)]
 
     def instances(size: int, method: Any) -> int:
-        effort = _FIGURE_2_EFFORT if size in _FIGURE_2_SIZES else 1
+        effort = _FIGURE_2_EFFORT if size in _FIGURE_2_SIZES or method.side <= 10 else 1
         flips = 0.06 * method.n_agents * max(size, 41) ** 2 * scale.runs
         return int(np.clip(effort * scale.flips / flips, scale.fewest, scale.most))
 
@@ -78,7 +78,7 @@ def reproduce(folder: Path, scale: Scale, seed: int, **running: Any) -> str:
         return result.cells
 
     main = swept("teacher", "perceptron", scale.sizes, scale.sides, instances)
-    small = scale.random_sizes, _FIGURE_6_SIDES, 8 * scale.fewest
+    small = scale.random_sizes, _FIGURE_6_SIDES, 3 * scale.fewest
     separable, random = (
         swept("small-teacher", "perceptron", *small),
         swept("small-random", "random-perceptron", *small),
@@ -105,13 +105,12 @@ def reproduce(folder: Path, scale: Scale, seed: int, **running: Any) -> str:
 def _laws(cells: list[Cell]) -> Laws:
     large = [cell for cell in cells if (cell.agents or 0) >= _SCALING_FROM]
     at_size = {size: [c for c in large if c.size == size] for size in _FIGURE_2_SIZES}
-    tails = {side: [c for c in cells if c.side == side and c.probability < 0.5] for side in (5, 10)}
+    tails = {side: [c for c in cells if c.side == side and c.probability < 0.2] for side in (5, 10)}
     timed = [cell for cell in large if cell.size >= 41]
-    wider = [c for c in cells if c.size == _FIGURE_2_SIZES[1] and (c.side or 0) >= 10]
     return Laws(
         fits.collapse(large),
         {size: fits.failure(chosen, 0.25) for size, chosen in at_size.items()},
-        fits.failure(wider),
+        fits.failure(at_size[_FIGURE_2_SIZES[1]]),
         {side: fits.decay(chosen) for side, chosen in tails.items()},
         fits.relaxation(timed),
         _ratio(timed),
@@ -119,12 +118,13 @@ def _laws(cells: list[Cell]) -> Laws:
 
 
 def _ratio(cells: list[Cell]) -> Estimate:
-    ratios = (
-        fits.column(cells, "relaxation_mean")
-        / fits.column(cells, "agents")
-        / fits.column(cells, "size") ** 2
+    """The slope of T / N against F**2, through the origin."""
+    x, y = (
+        fits.column(cells, "size") ** 2,
+        fits.column(cells, "relaxation_mean") / fits.column(cells, "agents"),
     )
-    return Estimate(float(ratios.mean()), float(ratios.std(ddof=1)) / math.sqrt(len(ratios)))
+    slope = x @ y / (x @ x)
+    return Estimate(float(slope), float((y - slope * x).std(ddof=1)) / math.sqrt(x @ x))
 
 
 def _comparison(laws: Laws) -> list[tuple[Any, ...]]:

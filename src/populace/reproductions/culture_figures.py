@@ -10,6 +10,7 @@ from populace.plots.curves import bars
 from populace.studies.fits import Estimate, Fit, column
 from populace.studies.result import Cell
 
+_SIZE = (7, 4)
 _U = "$u = F / N^{1/4}$"
 
 
@@ -30,7 +31,7 @@ def _by_side(cells: list[Cell]) -> Iterator[tuple[Any, list[Cell], dict[str, Any
 
 def _finished(ax: Any, **labels: Any) -> Any:
     ax.set(**labels)
-    ax.legend(fontsize=9)
+    ax.figure.legend(fontsize=9, loc="outside right upper")
     return ax.figure
 
 
@@ -44,14 +45,14 @@ def draw(main: list[Cell], separable: list[Cell], random: list[Cell], laws: Laws
 
 
 def _success(main: list[Cell]) -> Any:
-    ax = axes_for(None)
+    ax = axes_for(None, _SIZE)
     for _, cells, style in _by_side(main):
         bars(ax, column(cells, "size"), cells, **style)
     return _finished(ax, xlabel="$F$", ylabel="$P$", title="Success against size")
 
 
 def _failure(main: list[Cell], laws: Laws) -> Any:
-    ax, agents = axes_for(None), np.linspace(25, 62) ** 2
+    ax, agents = axes_for(None, _SIZE), np.linspace(25, 62) ** 2
     for size, fit in laws.failures.items():
         cells = [cell for cell in main if cell.size == size and cell.probability < 1]
         x = column(cells, "agents") ** 0.25
@@ -63,7 +64,7 @@ def _failure(main: list[Cell], laws: Laws) -> Any:
 
 
 def _collapse(main: list[Cell], laws: Laws) -> Any:
-    ax = axes_for(None)
+    ax = axes_for(None, _SIZE)
     for side, cells, style in _by_side(main):
         bars(
             ax,
@@ -84,7 +85,7 @@ def _collapse(main: list[Cell], laws: Laws) -> Any:
 
 
 def _decay(main: list[Cell], laws: Laws) -> Any:
-    ax = axes_for(None)
+    ax = axes_for(None, _SIZE)
     for side, cells, style in _by_side([c for c in main if c.side in laws.decays and c.solved]):
         sizes = column(cells, "size")
         bars(ax, sizes, cells, linestyle="", **style)
@@ -97,7 +98,7 @@ def _decay(main: list[Cell], laws: Laws) -> Any:
 
 
 def _relaxation(main: list[Cell], laws: Laws) -> Any:
-    ax = axes_for(None)
+    ax = axes_for(None, _SIZE)
     for side, cells, style in _by_side([cell for cell in main if cell.side in (30, 40, 50)]):
         times, errors = (
             column(cells, f"relaxation_{name}") / side**2 for name in ("mean", "error")
@@ -119,7 +120,7 @@ def _relaxation(main: list[Cell], laws: Laws) -> Any:
 
 
 def _mappings(separable: list[Cell], random: list[Cell]) -> Any:
-    ax = axes_for(None)
+    ax = axes_for(None, _SIZE)
     for _, cells, style in _by_side(separable):
         bars(ax, column(cells, "size"), cells, **style)
     for _, cells, style in _by_side(random):

@@ -26,7 +26,6 @@ class _Code(NamedTuple):
     variables: Array  # those with a second value
     periods: Array  # and, after them, the number of strings
     shift: int
-    binary: bool
 
 
 def search_exhaustively(
@@ -45,7 +44,7 @@ def search_exhaustively(
         )
     variables = np.flatnonzero(alphabet.counts > 1)
     periods = np.append(1, np.cumprod(alphabet.counts[variables], dtype=np.int64))
-    code = _Code(variables, periods, alphabet.shift, bool((alphabet.counts == 2).all()))
+    code = _Code(variables, periods, alphabet.shift)
     # The first half of a binary code leaves the last variable at 0.
     strings = max(1, int(periods[-1]) >> problem.symmetric)
     if strings > problem.evaluations_left():
@@ -88,7 +87,7 @@ def _jump(code: _Code, string: Array, step: int) -> None:
 @kernel(inline=True)
 def _change(code: _Code, string: Array, step: int) -> tuple[int, int]:
     """Take a step. Returns the variable that changed, and its new value."""
-    if code.binary:
+    if code.shift == 0:
         variable = lowest_bit(step)
         word = string[0] = string[0] ^ 1 << variable
         return variable, word >> variable & 1

@@ -8,12 +8,13 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
-from populace.culture.ensemble import Ensemble
+from populace.culture.ensemble import AsGiven, Ensemble
 from populace.culture.settings import Culture
 from populace.errors import InputError
-from populace.jit.random import numpy_stream, stream
+from populace.jit import kernel
+from populace.jit.random import Purpose, derived, numpy_stream, stream
 from populace.problems.base import Problem
-from populace.pulse import Pulse, pulsing
+from populace.pulse import pulsing
 from populace.replicator.settings import Replicator
 from populace.solving.methods import Method
 from populace.solving.solve import solve
@@ -21,7 +22,7 @@ from populace.studies.families import Family
 from populace.studies.store import as_text
 from populace.studies.tally import Tally
 
-_SOLVED, _FROZEN, _FLIPS, _TIME = range(4)
+_SOLVED, _FROZEN = range(2)  # and then the flips and the relaxation time
 _TOLERANCE = 1e-12  # relative, for values that are not whole
 
 
@@ -61,14 +62,17 @@ class Design:
             "topology": topology,
         } | rules
 
-    def instance(self, index: int) -> tuple[Problem, float | None]:
-        return self.family.instance(
-            self.size, int(stream(self.seed, self.size, index)[0]) >> 1 & 2**63 - 1
-        )
+    def seeds(self, instances: range) -> Array:
+        seeds = np.arange(instances.start, instances.stop)
+        _derive(int(stream(self.seed, self.size, purpose=Purpose.GENERATE)[0]), seeds)
+        return seeds
 
     def probe(self) -> list[str]:
         """The first instance's values at a few points."""
-        (problem, optimum), rng = self.instance(0), numpy_stream(0)
+        (problem, optimum), rng = (
+            self.family.instance(self.size, int(self.seeds(range(1))[0])),
+            numpy_stream(0),
+        )
         with problem.searched(Budget(), None) as posed:
             values = [
                 posed._value(posed.to_x(rng.integers(posed.alphabet.counts))) for _ in range(8)
@@ -76,30 +80,42 @@ class Design:
         return [f"{value:.10g}" for value in (*values, problem.n_variables, optimum or 0)]
 
 
-def run_batch(design: Design, first: int, end: int, budget: Budget | None = None) -> Tally | None:
+@kernel
+def _derive(key: int, numbers: Array) -> None:
+    for place, number in enumerate(numbers):
+        numbers[place] = derived(key, number)
+
+
+def run_batch(design: Design, instances: range, budget: Budget) -> Tally | None:
     """None if the budget ran out first."""
-    budget = budget or Budget()
-    outcomes, seconds = np.zeros((end - first, 4, design.runs), np.int64), 0.0
+    outcomes, seeds = np.zeros((len(instances), 4, design.runs), np.int64), design.seeds(instances)
     named = int.from_bytes(hashlib.sha256(as_text(design.described()).encode()).digest()[:8])
-    key, ensemble = int(stream(design.seed, design.size, named)[0]), None
+    key, ensemble, seconds = int(stream(design.seed, design.size, named)[0]), None, 0.0
     with pulsing(budget, 2**62, 2**16, lambda: True) as pulse:
-        for index in range(first, end):
-            problem, optimum = design.instance(index)
+        done = 0
+        while done < len(seeds) and not budget.stop:
+            problem, optimum = design.family.instance(design.size, int(seeds[done]))
             optimum = _optimum(problem, budget) if optimum is None else optimum
             if not (ensemble and ensemble.suits(problem)):
                 ensemble = Ensemble.of(problem, design.method)
-            began = budget.seconds
+            source = design.family.source(problem) if ensemble else None
+            now, began = slice(done, len(seeds) if source else done + 1), budget.seconds
             if ensemble:
-                _run_together(
-                    ensemble, problem, optimum, key, index, outcomes[index - first], pulse
+                ensemble.run(
+                    problem, source or AsGiven(), seeds[now], optimum, key, outcomes[now], pulse
                 )
             else:
                 _run_singly(
-                    design.method, problem, optimum, key, index, outcomes[index - first], budget
+                    design.method,
+                    problem,
+                    optimum,
+                    derived(key, seeds[done]),
+                    outcomes[done],
+                    budget,
                 )
-            seconds += budget.seconds - began
-            if budget.stop:
-                return None
+            done, seconds = now.stop, seconds + budget.seconds - began
+    if budget.stop:
+        return None
     if outcomes[:, _SOLVED].max() > 1:
         raise InputError("a run did better than the optimum that the factory gave")
     solved, frozen, flips, times = outcomes.transpose(1, 0, 2)
@@ -110,35 +126,11 @@ def _optimum(problem: Problem, budget: Budget) -> float:
     return solve(problem, "exhaustive", threads=1, callback=lambda _: budget.stop is not None).value
 
 
-def _run_together(
-    ensemble: Ensemble,
-    problem: Problem,
-    optimum: float,
-    key: int,
-    index: int,
-    outcomes: Array,
-    pulse: Pulse,
-) -> None:
-    goal = problem.to_cost(optimum)
-    # Rounding builds up over the many flips of a run.
-    slack = 1000 * problem.resolution
-    ensemble.run(
-        problem,
-        problem.as_cost(goal - slack),
-        problem.as_cost(goal + slack),
-        key,
-        index,
-        outcomes,
-        pulse,
-    )
-
-
 def _run_singly(
     method: Method,
     problem: Problem,
     optimum: float,
     key: int,
-    index: int,
     outcomes: Array,
     budget: Budget,
 ) -> None:
@@ -152,7 +144,7 @@ def _run_singly(
         result = solve(
             problem,
             replace(method, relaxation_time=True) if isinstance(method, Culture) else method,
-            seed=int(stream(key, index, run)[0]) % 2**63,
+            seed=derived(key, run),
             threads=1,
             target=None if culture or not np.isfinite(optimum) else optimum + sign * slack,
             callback=lambda _: budget.stop is not None,

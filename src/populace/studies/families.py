@@ -13,7 +13,7 @@ from populace.problems.base import Problem
 from populace.problems.ising import Ising
 from populace.problems.max_sat import MaxSAT
 from populace.problems.nk import NK
-from populace.problems.perceptron import Perceptron
+from populace.problems.perceptron import Perceptron, Teacher
 
 Instance = Problem | tuple[Problem, float]
 
@@ -23,7 +23,7 @@ def _count(size: int, load: float) -> int:
 
 
 def _teacher(size: int, seed: int, load: float = 2) -> Instance:
-    return Perceptron.teacher(size, _count(size, load), seed), 0
+    return Perceptron._drawn(size, _count(size, load), np.array([seed]), taught=True), 0
 
 
 def _random_perceptron(size: int, seed: int, load: float = 2) -> Instance:
@@ -84,6 +84,10 @@ class Family:
                 f"a factory must return a problem, or one and its optimum, not {made!r}"
             )
         return problem, optimum
+
+    def source(self, problem: Any) -> Teacher | None:
+        """What makes the other instances inside a kernel, given one, if anything can."""
+        return Teacher.like(problem) if self.factory is _teacher else None
 
 
 def family_of(family: Any, parameters: Mapping[str, Any] | None) -> Family:

@@ -14,9 +14,9 @@ from populace.studies.batch import Design, run_batch
 from populace.studies.store import Store
 from populace.studies.tally import Tally
 
-_BATCH_SECONDS = 0.4
+_BATCH_SECONDS = 1.0
 _LEAST_SECONDS = 0.03  # towards the end, so that all workers finish together
-_MOST_RUNS = 2**17  # in a batch
+_MOST_RUNS = 2**15  # in a batch
 _QUEUED = 2  # batches for each worker
 
 
@@ -45,7 +45,7 @@ class Work:
 
     def take(self, seconds: float) -> range:
         fitting = int(seconds / self.pace) if self.pace else 1
-        self.batch = max(1, min(fitting, 8 * self.batch, _MOST_RUNS // self.design.runs))
+        self.batch = max(1, min(fitting, 16 * self.batch, _MOST_RUNS // self.design.runs))
         taken, self.gaps[0] = self.gaps[0][: self.batch], self.gaps[0][self.batch :]
         self.gaps = [gap for gap in self.gaps if gap]
         return taken
@@ -88,7 +88,7 @@ def _timed_batch(
 ) -> tuple[Tally | None, float]:
     budget = budget or Budget()
     began = budget.seconds
-    return run_batch(design, instances.start, instances.stop, budget), budget.seconds - began
+    return run_batch(design, instances, budget), budget.seconds - began
 
 
 def complete(cells: list[Work], workers: Workers, store: Store | None, budget: Budget) -> None:
@@ -104,7 +104,7 @@ def complete(cells: list[Work], workers: Workers, store: Store | None, budget: B
             cell = min(
                 waiting, key=lambda cell: (cell.batch > 0, cell.gaps[0].start / cell.planned)
             )
-            instances = cell.take(min(_BATCH_SECONDS, max(_LEAST_SECONDS, left / (8 * count))))
+            instances = cell.take(min(_BATCH_SECONDS, max(_LEAST_SECONDS, left / (5 * count))))
             future = workers.executor.submit(_timed_batch, cell.design, instances, workers.budget)
             running[future] = cell, instances.start
         if not running:

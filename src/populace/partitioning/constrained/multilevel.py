@@ -18,6 +18,7 @@ from populace.partitioning.multilevel import Multilevel
 
 _VERTICES_PER_PART = 50  # on the coarsest level
 _LONGEST_FIRST = 15  # the first anneal, in times the preset's sweeps
+_AFRESH = 0.3  # of later contiguous runs, laid out under that constraint from the start
 _HOT, _WARM, _WARM_BY_VOLUME = (0.7, 1.5), 0.4, 0.6
 
 
@@ -37,7 +38,8 @@ class Constrained(Multilevel):
 
     def fresh(self, salt: int, *, noisy: bool = True) -> Draft:
         rules, rng = self.rules, np.random.default_rng(salt % 2**63)
-        if rules.loads.shape[1] == 1 and (rules.fixed == FREE).all():
+        mild = rules.loads.shape[1] == 1 and (rules.fixed == FREE).all()
+        if mild and not (noisy and rules.contiguous and rng.random() < _AFRESH):
             parts = first_parts(self._plain(self.graph), rules, salt)
             if rules.contiguous:
                 connect(self.graph, rules.fixed, parts, rng)
