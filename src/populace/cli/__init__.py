@@ -9,6 +9,7 @@ import typer
 import populace
 from populace.cli import evaluate, generate, partition, reproduce, solve, study
 from populace.cli.console import notice
+from populace.cli.process import run_and_exit
 from populace.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +25,14 @@ app.command()(evaluate.evaluate)
 app.add_typer(generate.app, name="generate")
 app.command()(study.study)
 app.add_typer(reproduce.app, name="reproduce")
+
+
+@app.command()
+def warmup() -> None:
+    """Compile everything now, as for a container or a cluster."""
+    from populace.warmup import warmup
+
+    warmup(lambda name: notice(f"compiling {name}"))
 
 
 @app.callback(invoke_without_command=True)
@@ -60,4 +69,4 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    run_and_exit(lambda: run(sys.argv[1:]))

@@ -20,15 +20,29 @@ from populace.graphs.graph import Graph
 from populace.graphs.mesh import Mesh
 from populace.partitioning.partition import partition
 
-GType = enum.IntEnum("GType", {"DUAL": 0, "NODAL": 1})
-ObjType = enum.IntEnum("ObjType", {"CUT": 0, "VOL": 1})
-PType = enum.IntEnum("PType", {"RB": 0, "KWAY": 1})
-
 _UNSET = -1
 _HONOURED = ("seed", "ufactor", "contig", "objtype", "ptype", "ncuts", "niter")
 _ONLY_OFF = ("minconn", "numbering", "no2hop", "dbglvl")
 _INTERNAL = ("ctype", "iptype", "rtype", "compress", "ccorder", "pfactor", "nseps")
 _METIS_NITER = 10
+
+
+class GType(enum.IntEnum):
+    """Which graph of a mesh to partition."""
+
+    DUAL, NODAL = 0, 1
+
+
+class ObjType(enum.IntEnum):
+    """What to minimise."""
+
+    CUT, VOL = 0, 1
+
+
+class PType(enum.IntEnum):
+    """Here it sets only the default imbalance."""
+
+    RB, KWAY = 0, 1
 
 
 class GraphPartition(NamedTuple):

@@ -18,6 +18,7 @@ from typing import Any
 import numba
 from numba.core import config, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+from numba.core.runtime import rtsys
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -76,7 +77,11 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         if any(map(is_foreign, signature)):
             return None
-        return super().load_overload(signature, context)
+        # Numba would first load all that it needs to compile, which takes a third of a second.
+        rtsys.initialize(context)
+        with contextlib.suppress(OSError):
+            return self._load_overload(signature, context)
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not any(map(is_foreign, signature)):

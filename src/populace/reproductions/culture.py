@@ -94,8 +94,8 @@ def reproduce(folder: Path, scale: Scale, seed: int, **running: Any) -> str:
         f"{sum(cell.runs for cell in (*main, *separable, *random)):,} runs, "
         f"with M = 2F and seed {seed}. "
         "Errors are one standard error, "
-        "widened where a law fits worse than chance explains. A verdict "
-        "allows two of them, and 10% besides, since the paper rounds its values.",
+        "widened where a law fits worse than chance explains. Over the sizes measured, a claim "
+        "holds if it is within two of them, and roughly if it is within 10% more.",
         table(("Figure", "Quantity", "Paper", "Here", "Verdict"), _comparison(laws)),
         *_remarks(main, separable, random, laws),
         *(f"![Figure {number}](figure-{number}.png)" for number in range(1, 7)),
@@ -164,7 +164,9 @@ def _comparison(laws: Laws) -> list[tuple[Any, ...]]:
 def _verdict(paper: float, ours: Estimate) -> str:
     if abs(ours.value - paper) > 2 * ours.error + 0.1 * paper:
         return "**does not hold**"
-    return "holds" if 2 * ours.error < 0.5 * paper else "undecided"
+    if not 2 * ours.error < 0.5 * paper:
+        return "undecided"
+    return "holds" if abs(ours.value - paper) < 2 * ours.error else "holds roughly"
 
 
 def _remarks(main: list[Cell], separable: list[Cell], random: list[Cell], laws: Laws) -> list[str]:

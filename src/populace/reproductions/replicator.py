@@ -16,7 +16,8 @@ from populace.replicator.settings import Replicator
 from populace.reproductions.report import folder_at, literal, table, write_report
 from populace.studies.result import write_csv
 
-SCALES = {"quick": (500, 1), "full": (2100, 5)}  # generations, and seeds
+SCALES = {"quick": 1, "full": 9}  # seeds
+_GENERATIONS = 2100  # the most that the paper used
 # The paper's table: vertices, edges, generations, and the cuts of replicators and spectral with KL.
 _PAPER = (
     (55476, 352238, 500, 2353, 2500),
@@ -28,9 +29,9 @@ _PAPER = (
 _ROCK_PAPER_SCISSORS = [[0, -1, 1.6], [1.6, 0, -1], [-1, 1.6, 0]]
 
 
-def _methods(generations: int) -> dict[str, dict[str, Any]]:
+def _methods() -> dict[str, dict[str, Any]]:
     return {
-        "Replicators": {"method": Replicator(generations=generations)},
+        "Replicators": {"method": Replicator(generations=_GENERATIONS)},
         "Spectral": {"method": "spectral"},
         "Multilevel spectral with Kernighan-Lin": {"method": "multilevel-spectral"},
         **{f"Populace {preset}": {"preset": preset} for preset in ("fast", "default", "strong")},
@@ -40,7 +41,7 @@ def _methods(generations: int) -> dict[str, dict[str, Any]]:
 def reproduce(
     paths: list[Path],
     folder: Path,
-    scale: tuple[int, int],
+    seeds: int,
     seed: int,
     threads: int | None,
     tell: Callable[[str], None],
@@ -48,13 +49,13 @@ def reproduce(
     """Returns the report."""
     report, data = (Output(folder_at(folder) / name) for name in ("report.md", "cuts.csv"))
     chart, flow = (Picture(folder / name) for name in ("cuts.png", "simplex.png"))
-    graphs, (generations, seeds) = [(path.name, read_graph(path)) for path in paths], scale
+    graphs = [(path.name, read_graph(path)) for path in paths]
     rows, sections = [], []
     for name, graph in graphs:
         tell(f"bisecting {name}")
         own = [
             {"graph": name, "method": method} | _measure(graph, options, seed, seeds, threads)
-            for method, options in _methods(generations).items()
+            for method, options in _methods().items()
         ]
         rows += own
         sections += [f"## {literal(name)}", *_section(graph, own)]
@@ -64,7 +65,8 @@ def reproduce(
     return write_report(
         report,
         "# Replicator bisection (Menon et al. 1995)",
-        f"Exact halves. Replicators take the best of 32 starts, with omega 1.2 and {generations:,} "
+        "Exact halves. Replicators take the best of 32 starts, "
+        f"with omega 1.2 and {_GENERATIONS:,} "
         f"generations. Each figure is the median over {seeds} seed{'s' * (seeds > 1)}. The "
         "paper names "
         "neither its graphs nor its starts, and gives no times; "

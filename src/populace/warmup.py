@@ -1,0 +1,98 @@
+"""Compiling every kernel ahead of time, by doing a small job of each kind."""
+
+import contextlib
+import io
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from scipy import sparse
+
+import populace
+from populace.formats.numbers import write_lines
+
+_FILES = {
+    "a.graph": "2 1 1\n2 0.5\n1 0.5\n",
+    "a.grf": "0\n2 2\n0 000\n1 1\n1 0\n",
+    "a.mesh": "2\n1 2 3\n2 3 4\n",
+    "a.edges": "2 1\n1 3\n3 2\n",
+    "b.edges": "2 1 2\n1 3 4\n3 2 2\n",
+    "c.edges": "2 1 0.5\n1 3 4\n3 2 2\n",
+}
+_RENUMBERED_SIDE = 520  # a shuffled grid this large is put in order before it is partitioned
+
+
+def _files() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in _FILES.items():
+            Path(folder, name).write_text(text)
+            populace.read_graph(Path(folder, name))
+        Path(folder, "a.wcnf").write_text("h 1 0\n")
+        populace.read_problem(Path(folder, "a.wcnf"))
+    populace.Mesh([[0, 1]]).node_parts([0])
+    write_lines(io.BytesIO(), np.zeros(1, np.int32))
+
+
+def _partitions(weight: float) -> None:
+    mesh = populace.generate.mesh(600).to_scipy() * weight
+    hubs = sparse.triu(sparse.random_array((600, 600), density=0.01, rng=0) > 0).tolil()
+    hubs[0, :] = True
+    large = populace.generate.grid(_RENUMBERED_SIDE, _RENUMBERED_SIDE, shuffle=True).to_scipy()
+    populace.partition(large * weight, 256, threads=2, time_limit=0.5)
+    for graph in (mesh, hubs.tocsr() * weight, mesh[:12, :12]):
+        for k in (2, 5):
+            populace.partition(graph, k, 0, preset="strong")
+        populace.partition(graph, 3, 1, fixed={0: 1, 5: 1}, objective="volume")
+    populace.partition(mesh, 3, fixed={0: 1, 599: 1, 300: 1}, contiguous=True, preset="fast")
+    for method in ("replicator", "multilevel-spectral"):
+        populace.partition(mesh, 2, method=method)
+    with contextlib.suppress(populace.InputError):
+        populace.partition(mesh[:7, :7], 3, 0, vertex_weights=[5, 5, 4, 4, 3, 3, 3])
+
+
+def _problems(n: int) -> Iterator[Any]:
+    rng, mesh = np.random.default_rng(0), populace.generate.mesh(10 * n if n > 20 else n)
+    yield populace.QUBO(rng.integers(-9, 9, (n, n)))
+    yield populace.QUBO(rng.normal(size=(n, n)))
+    yield populace.QUBO(rng.normal(size=(n, n)), one_hot=[[0, 1, 2]])
+    yield populace.MaxCut(mesh)
+    yield populace.MaxClique(mesh)
+    yield populace.MaxClique(mesh, independent=True)
+    yield populace.MaxClique(rng.random((n, n)) < 0.999)
+    clauses = rng.integers(1, n + 1, (9 * n, 3)) * rng.choice([-1, 1], (9 * n, 3))
+    yield populace.MaxSAT(clauses)
+    yield populace.MaxSAT(clauses, hard=clauses[: 4 * n])
+    yield populace.Perceptron.random(n, 2 * n)
+    yield populace.BlackBox(np.sum, n)
+    yield populace.BlackBox(numba.njit(lambda x: x[0]), n)
+
+
+def _solutions() -> None:
+    ring = populace.Culture(topology="ring", agents=3)
+    for n in (8, 40, 260):
+        for problem in _problems(n):
+            for method in ("auto", populace.Replicator(starts=1), populace.Culture(2), ring):
+                populace.solve(problem, method, time_limit=0.2 if method == "auto" else 0.02)
+
+
+def _studies() -> None:
+    for family in ("perceptron", "random-perceptron", "spin-glass", "maxsat", "nk"):
+        populace.study(family, 6, side=2, instances=1, runs=1)
+    populace.replicator.solve_lcp([-1.0], [[1.0]])
+
+
+def warmup(tell: Callable[[str], object] = lambda _: None) -> None:
+    """Compile and store the kernels that jobs will need. `tell` hears what is next."""
+    jobs: dict[str, Callable[[], None]] = {
+        "readers": _files,
+        "partitions with whole weights": lambda: _partitions(1),
+        "partitions with fractional weights": lambda: _partitions(0.5),
+        "solvers": _solutions,
+        "studies": _studies,
+    }
+    for name, job in jobs.items():
+        tell(name)
+        job()

@@ -1,0 +1,60 @@
+"""Imports run one way between layers, and every public name is documented."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import populace
+from populace.interop import dimod, pymetis
+
+PACKAGE = Path(populace.__file__).parent
+# A module may import from its own package and from earlier layers.
+LAYERS = [
+    "errors",
+    "arrays",
+    "jit result",
+    "budget",
+    "race pulse graphs",
+    "generate problems",
+    "culture replicator testing",
+    "solving partitioning",
+    "formats",
+    "studies",
+    "plots",
+    "reproductions interop warmup",
+    "cli",
+    "__init__ __main__",
+]
+HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
+
+
+def test_imports_run_downwards():
+    for path in PACKAGE.rglob("*.py"):
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("populace."):
+                other = node.module.split(".")[1]
+                assert other == own or HEIGHTS[other] < HEIGHTS[own], f"{path} imports {other}"
+            elif isinstance(node, ast.Import) and node.names[0].name == "populace":
+                assert HEIGHTS[own] >= HEIGHTS["warmup"], f"{path} imports the whole package"
+
+
+def defined_in(module):
+    names = getattr(module, "__all__", None)
+    if names is None:
+        own = [
+            name
+            for name, value in vars(module).items()
+            if getattr(value, "__module__", "") == module.__name__
+        ]
+        names = [name for name in own if not name.startswith("_")]
+    for name in names:
+        value = getattr(module, name)
+        yield from defined_in(value) if inspect.ismodule(value) else [value]
+
+
+def test_public_names_have_docstrings():
+    values = [value for module in (populace, dimod, pymetis) for value in defined_in(module)]
+    assert len(values) > 60
+    for value in values:
+        assert value.__doc__ and not value.__doc__.startswith(f"{value.__name__}("), value
