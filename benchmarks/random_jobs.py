@@ -1,4 +1,4 @@
-"""Random jobs of every kind, with bounds checks on: none may crash, hang or give an invalid answer."""
+"""Random jobs of every kind, with bounds checks: none may crash, hang or be invalid."""
 
 import faulthandler
 import os

@@ -27,7 +27,7 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
 
 
 def _watch_for_ctrl_c() -> None:
-    """Python sees a signal only between its own steps, and one step of the compiler takes seconds."""
+    """Python sees a signal only between its own steps, and the compiler takes long ones."""
     alarm, bell = socket.socketpair()
     bell.setblocking(False)
     signal.set_wakeup_fd(bell.detach())
