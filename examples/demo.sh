@@ -13,5 +13,8 @@ step partition mesh.graph 16
 step partition mesh.graph 2 --method replicator
 step solve mesh.graph --kind maxcut --time-limit 1 -o sides.txt
 step solve ../../examples/two_of_four.qubo --solutions 2
+step partition mesh.graph 3 --targets 1,1,2 --contiguous
+step solve mesh.graph --kind clique
 step generate perceptron 41 -o patterns.csv
 step solve patterns.csv --method culture --side 30
+step study perceptron --size 21,41 --side 5,10

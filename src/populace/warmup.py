@@ -20,6 +20,8 @@ _FILES = {
     "a.mesh": "2\n1 2 3\n2 3 4\n",
     "a.edges": "2 1\n1 3\n3 2\n",
     "b.edges": "2 1 2\n1 3 4\n3 2 2\n",
+    "a.csv": "from,to\na,b\n",
+    "a.mtx": "%%MatrixMarket matrix array real general\n1 1\n1\n",
     "c.edges": "2 1 0.5\n1 3 4\n3 2 2\n",
 }
 _RENUMBERED_SIDE = 520  # a shuffled grid this large is put in order before it is partitioned

@@ -20,9 +20,9 @@ class Culture:
     paper's T. That is slower, and changes nothing else.
 
     `topology` may also be "ring" or "complete", with `agents` agents (by default side**2), or any
-    graph, with an agent on each vertex. With probability `mutation`, a picked agent changes a
-    trait at random instead of imitating, so the run never freezes. With `similarity`, two agents
-    interact with probability equal to the share of traits that they have in common (Axelrod 1997).
+    graph, with an agent on each vertex. With probability `mutation`, a picked agent changes a trait
+    at random instead of imitating, so the run never freezes. With `similarity`, two agents interact
+    with probability equal to the share of traits that they have in common (Axelrod's rule).
     """
 
     side: int = 20

@@ -3,6 +3,7 @@
 For a labelled graph each line is a label and its number.
 """
 
+import io
 import re
 from collections.abc import Hashable, Sequence
 from typing import IO
@@ -14,9 +15,9 @@ from populace.errors import InputError
 from populace.formats.files import Output, PathLike, reading, shown, suffix_of
 from populace.formats.numbers import first_numbers, read_lines, write_lines
 from populace.formats.tables import (
-    cells_of,
+    Row,
+    Table,
     guarded,
-    is_blank,
     is_comment,
     separator_of,
     write_rows,
@@ -39,31 +40,26 @@ def read_assignment(path: PathLike, labels: Labels, default: int | None = None) 
     with reading(path) as file:
         if isinstance(labels, range):
             return _in_order(file, len(labels))
-        lines = [(number, line) for number, line in enumerate(file, 1) if not is_blank(line)]
-        separator = separator_of(
-            [line for _, line in lines if not is_comment(line)] or [line for _, line in lines]
-        )
-        if lines and len(cells_of(lines[-1][1], separator)) != 2:
-            file.seek(0)
-            return _in_order(file, len(labels))
-        return _by_label(lines, separator, labels, default)
+        text = file.read()
+        table = Table(text, separator_of(text[-(2**14) :].split("\n")[len(text) > 2**14 :]))
+        rows = sorted(table.rows() + table.comments)
+        if len(table) and table.widths[-1] != 2:
+            return _in_order(io.StringIO(text), len(labels))
+        return _by_label(rows, labels, default)
 
 
-def _by_label(
-    lines: list[tuple[int, str]], separator: str | None, labels: Labels, default: int | None
-) -> Array:
+def _by_label(rows: list[Row], labels: Labels, default: int | None) -> Array:
     places = {str(guarded(label)): place for place, label in enumerate(labels)}
     places |= {str(label): place for place, label in enumerate(labels)}
     numbers, seen = np.full(len(labels), default or 0, np.int32), np.zeros(len(labels), bool)
-    for number, line in lines:
-        label, *rest = cells_of(line, separator) or [""]
+    for number, (label, *rest) in rows:
         whole = len(rest) == 1 and re.fullmatch(r"[-+]?[0-9]{1,9}", rest[0])
-        if label not in places and (is_comment(line) or not (whole or seen.any())):
+        if label not in places and (is_comment(label) or not (whole or seen.any())):
             continue  # a comment, a title or a header
         if label not in places or not whole or seen[places[label]]:
             raise InputError(
                 f"line {number}: expected a vertex's label, once, and a whole number, "
-                f"but found {shown(line.strip())}"
+                f"but found {shown(' '.join([label, *rest]))}"
             )
         numbers[places[label]], seen[places[label]] = int(rest[0]), True
     for place in np.flatnonzero(~seen)[: default is None].tolist():

@@ -26,28 +26,26 @@ def read_cnf(file: IO[str], *, weighted: bool) -> MaxSAT:
     """A header, if there is one, says whether there are weights."""
     text = file.read()
     text = text[:-99] + _TRAILER.sub("\n", text[-99:])
+    first = _CLAUSE_LINE.search(text)
+    start = first.start() if first else len(text)
     n = count = top = None
-    if header := PROGRAM_LINE.search(text):
-        weighted, source = bool(header[1]), io.StringIO(text)
+    if header := PROGRAM_LINE.search(text, 0, start):
+        weighted, start = bool(header[1]), text.find("\n", header.end()) + 1 or len(text)
         expected = "`p wcnf variables clauses [top]`" if weighted else "`p cnf variables clauses`"
-        (n, count, *rest), line, separators = program_line(
-            source, PROGRAM_LINE, expected, 2, weighted
+        (n, count, *rest), _, separators = program_line(
+            io.StringIO(text[:start]), PROGRAM_LINE, expected, 2, weighted
         )
-        top, opening = rest[0] if rest else None, ""
-    elif weighted:
-        first = _CLAUSE_LINE.search(text)
-        if first is None and first_numbers(io.StringIO(text), _COMMENT)[0]:
-            raise InputError("expected clauses, each a weight or h, then literals, and then 0")
-        start = first.start() if first else len(text)
-        source, line, separators, opening = (
-            io.StringIO(text[start:]),
-            text.count("\n", 0, start),
-            ";",
-            "",
-        )
+        top = rest[0] if rest else None
+    elif not weighted:
+        raise InputError("expected a line `p cnf variables clauses` before the clauses")
+    elif first is None and first_numbers(io.StringIO(text), _COMMENT)[0]:
+        raise InputError("expected clauses, each a weight or h, then literals, and then 0")
     else:
-        raise InputError("expected a line `p cnf variables clauses`, but there is none")
-    lines = read_lines(source, line + 1, _COMMENT, separators, opening, letters={"h": _H})
+        separators = ";"
+    body = io.TextIOWrapper(io.BytesIO(text[start:].encode()), "utf-8")
+    lines = read_lines(
+        body, text.count("\n", 0, start) + 1, _COMMENT, separators, letters={"h": _H}
+    )
     starts, literals, weights = _clauses(lines, weighted, n)
     if count not in (None, len(weights)):
         raise InputError(f"the header says {count:,} clauses, but the file has {len(weights):,}")

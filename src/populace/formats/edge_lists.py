@@ -1,34 +1,34 @@
 """Edge lists: two labels and perhaps a weight to a line, as SNAP, CSV and TSV files have them."""
 
-import itertools
 import math
 import re
-import unicodedata
+from collections.abc import Hashable, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from populace.arrays import Array
 from populace.errors import InputError
 from populace.formats.files import shown
 from populace.formats.numbers import read_lines
 from populace.formats.tables import (
     SPREADSHEET_ERROR,
     Row,
-    cells_of,
-    commonest_width,
+    Table,
     is_blank,
     is_comment,
     separator_of,
 )
-from populace.graphs.edges import chosen_columns, named_ends, of_labels
+from populace.graphs.edges import chosen_columns, named_ends, of_pairs
 from populace.graphs.graph import WEIGHTS, Graph
+from populace.graphs.labels import numbered
 
 _HEAD = 300  # rows, from which the layout is worked out
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})([.,]0+)?")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _NO_ID = re.compile(r"nan|n/?a|null|none|-?inf|\d(\.\d+)?e\+\d+", re.IGNORECASE)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-_NETWORKX = re.compile(r"\s+\{(?:'weight': (?:np\.\w+\()?([^,:)]*)\)?)?\}\s*$")
+_NETWORKX = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,:)\n]*)\)?)?\}[ \t]*$", re.MULTILINE)
 _SAY_WHICH = "say which with header (--header or --no-header)"
 
 
@@ -49,8 +49,6 @@ def read_edges(file: IO[str], weights: str, header: bool | None) -> Graph:
     while count < _HEAD and (line := file.readline()):
         head.append(line)
         count += not (is_blank(line) or is_comment(line))
-    if not count:
-        raise InputError("it holds no edges")
     layout = _layout(head, weights, header)
     if layout.plain:
         graph = _read_numbers(file, "".join(head[layout.first_line - 1 :]), layout, weights)
@@ -60,25 +58,18 @@ def read_edges(file: IO[str], weights: str, header: bool | None) -> Graph:
     return _read_text(file, layout, weights)
 
 
-def _without_attributes(line: str) -> str:
+def _without_attributes(text: str) -> str:
     """NetworkX writes an edge's data as a dictionary."""
-    return _NETWORKX.sub(lambda found: f" {found[1] or 1}", line) if "{" in line else line
+    return _NETWORKX.sub(lambda found: f" {found[1] or 1}", text) if "{" in text else text
 
 
 def _layout(head: list[str], weights: str, header: bool | None) -> _Layout:
-    filled = [
-        (n, _without_attributes(line)) for n, line in enumerate(head, 1) if not is_blank(line)
-    ]
-    separator = separator_of([line for _, line in filled if not is_comment(line)])
-    rows = [(n, cells_of(line, separator)) for n, line in filled if not is_comment(line)]
-    if (
-        separator == "\t"
-        and len({len(cells) for _, cells in rows[-20:]}) > 1
-        and all(all(map(_NUMBER.fullmatch, " ".join(c).split())) for _, c in rows[-20:])
-    ):
-        # Tabs and spaces are mixed.
-        separator, rows = None, [(n, " ".join(cells).split()) for n, cells in rows]
-    width = commonest_width(rows)
+    text = _without_attributes("".join(head))
+    separator = separator_of(text.split("\n"))
+    table = Table(text, separator)
+    if not len(table):
+        raise InputError("it holds no edges")
+    rows, width = table.rows(), table.commonest_width()
     body = [cells for _, cells in rows if len(cells) == width]
     body = body[min(3, len(body) // 2) :]
     numeric = [all(map(_NUMBER.fullmatch, column)) for column in zip(*body, strict=True)]
@@ -95,7 +86,7 @@ def _layout(head: list[str], weights: str, header: bool | None) -> _Layout:
         raise InputError(
             f"line {rows[-1][0]}: expected edges, found {shown(' '.join(rows[-1][1]))}"
         )
-    names = _names(filled, rows, first, width, separator) if header is not False else None
+    names = _names(head, rows, first, width, separator) if header is not False else None
     skip = 0 if names is None or names[0] or width < 3 else 1  # the row numbers of a data frame
     if names is None and width > 3 and weights != "pattern":
         raise InputError(
@@ -145,7 +136,7 @@ def _recurs(rows: list[Row], index: int) -> bool:
 
 
 def _names(
-    filled: list[tuple[int, str]], rows: list[Row], first: int, width: int, separator: str | None
+    head: list[str], rows: list[Row], first: int, width: int, separator: str | None
 ) -> list[str] | None:
     """The columns' names: the row above the data, or a comment there that names the two ends."""
     for _, names in rows[:first]:  # a row of units may come between
@@ -155,8 +146,8 @@ def _names(
         names = rows[first - 1][1]
         if separator or len(names) == width == 2:
             return names[:width]
-    above = [line for number, line in filled if number < rows[first][0] and is_comment(line)]
-    names = cells_of(above[-1].lstrip("#% \t"), separator) if above else []
+    above = [line for line in head[: rows[first][0] - 1] if is_comment(line)]
+    names = re.split(rf"\s*[\s{separator or ''}]\s*", above[-1].strip("#% \t\n")) if above else []
     return names if len(names) == width and named_ends(names) else None
 
 
@@ -175,99 +166,98 @@ def _read_numbers(file: IO[str], opening: str, layout: _Layout, weights: str) ->
         if np.abs(ends).max() >= 2**53 or (np.floor(ends) != ends).any():
             return None
         ends = ends.astype(np.int64)
+    labels, places = numbered(ends.ravel())
     return _graph(
-        ends.ravel(), None if layout.weight is None else table[:, layout.weight], layout, weights
+        labels, places, None if layout.weight is None else table[:, layout.weight], layout, weights
     )
 
 
 def _read_text(file: IO[str], layout: _Layout, weights: str) -> Graph:
-    ends: list[Any] = []
-    values: list[tuple[int, str]] = []
-    comments, (v, u), needed = [], layout.ends, max(*layout.ends, layout.weight or 0) + 1
-    for number, line in itertools.islice(enumerate(file, 1), layout.first_line - 1, None):
-        if is_blank(line):
-            continue
-        line = unicodedata.normalize("NFC", _without_attributes(line))
-        if is_comment(line):
-            comments.append((number, [cell.strip() for cell in line.split(layout.separator)]))
-            continue
-        cells = cells_of(line, layout.separator)
-        if not needed <= len(cells) <= layout.width or not (cells[v] and cells[u]):
-            found = sum(map(bool, cells))
-            raise InputError(
-                f"line {number}: it has {found} values, but other lines have {layout.width}"
-            )
-        ends += cells[v], cells[u]
-        if layout.weight is not None:
-            values.append((number, cells[layout.weight]))
-    labels = dict.fromkeys(ends)
-    _check_labels(ends, labels, comments, layout)
-    wholes = [_WHOLE.fullmatch(label) for label in labels]
-    numbers = 2 * sum(map(bool, wholes)) >= len(wholes)
-    for label in (
-        label
-        for label in labels
-        if SPREADSHEET_ERROR.match(label) or (numbers and _NO_ID.fullmatch(label))
-    ):
-        raise InputError(f"the label {shown(label)} looks like a missing or rounded number")
-    if all(wholes):
-        ends = list(map({found[0]: int(found[1]) for found in wholes if found}.get, ends))
-    return _graph(ends, None if layout.weight is None else _weights(values), layout, weights)
+    for _ in range(layout.first_line - 1):
+        file.readline()
+    table = Table(_without_attributes(file.read()), layout.separator, layout.first_line)
+    needed = max(*layout.ends, layout.weight or 0) + 1
+    for row in np.flatnonzero((table.widths < needed) | (table.widths > layout.width))[:1]:
+        raise InputError(
+            f"line {table.lines[row]}: it has {table.widths[row]} values, "
+            f"but other lines have {layout.width}"
+        )
+    names, places = _names_in(table, table.columns(layout.ends).ravel())
+    _check_labels(names, places, table, layout)
+    labels: Sequence[Hashable] = names
+    if all(map(_WHOLE.fullmatch, names)):
+        labels, renumbered = numbered([int(re.split("[.,]", name)[0]) for name in names])
+        places = renumbered[places]
+    values = None if layout.weight is None else _weights(table, layout.weight)
+    return _graph(labels, places, values, layout, weights)
 
 
-def _check_labels(
-    ends: list[str], labels: dict[str, None], comments: list[Row], layout: _Layout
-) -> None:
-    if (
-        layout.doubtful
-        and layout.named
-        and len(ends) > 2
-        and not set(ends[:2]).intersection(ends[2:])
-    ):
+def _names_in(table: Table, codes: Array) -> tuple[list[str], Array]:
+    """The distinct texts of some cells, as first met, and each cell's place among them."""
+    firsts = np.full(len(table.texts), len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    used = np.argsort(firsts)[: np.count_nonzero(firsts < len(codes))]
+    names, places = numbered([table.texts[code] for code in used.tolist()])
+    firsts[used] = places
+    return list(map(str, names)), firsts[codes]
+
+
+def _check_labels(names: list[str], places: Array, table: Table, layout: _Layout) -> None:
+    if layout.doubtful and layout.named and len(places) > 2 and places[2:].min() > places[:2].max():
         raise InputError(
             f"line {layout.first_line}: "
-            f"{shown(ends[0])} and {shown(ends[1])} occur nowhere else, so "
-            f"this could be a header or an edge; {_SAY_WHICH}"
+            f"{shown(names[0])} and {shown(names[places[1]])} occur nowhere "
+            f"else, so this could be a header or an edge; {_SAY_WHICH}"
         )
-    for number, cells in comments:
-        if len(cells) == layout.width and len(cells[0]) > 1 and cells[0] in labels:
+    known = set(names) if table.comments else set()
+    for line, cells in table.comments:
+        if len(cells) == layout.width and len(cells[0]) > 1 and cells[0] in known:
             raise InputError(
-                f"line {number}: {shown(cells[0])} is a vertex elsewhere, "
-                "but opens a comment here; put it in quotes"
+                f"line {line}: {shown(cells[0])} is a vertex elsewhere, but opens a comment here; "
+                "put it in quotes"
             )
-    for label in labels:
-        if "\N{REPLACEMENT CHARACTER}" in label or "\0" in label:
-            raise InputError("its labels are not UTF-8; save the file as UTF-8")
+    text, numbers = "\n".join(names), 2 * sum(map(str.isdigit, names)) >= len(names)
+    if "\N{REPLACEMENT CHARACTER}" in text or "\0" in text:
+        raise InputError("its labels are not UTF-8; save the file as UTF-8")
+    for place, name in enumerate(names) if numbers or "#" in text or "" in names else ():
+        if not name or SPREADSHEET_ERROR.match(name) or (numbers and _NO_ID.fullmatch(name)):
+            line = table.lines[np.argmax(places == place) // 2]
+            raise InputError(
+                f"line {line}: the label {shown(name)} is missing, or is a rounded number"
+            )
 
 
-def _weights(cells: list[tuple[int, str]]) -> list[float]:
-    commas = [(number, cell) for number, cell in cells if "," in cell]
-    if commas and (
-        all(_GROUPED.fullmatch(cell) for _, cell in commas) or any("." in cell for _, cell in cells)
-    ):
-        number, cell = commas[0]
-        raise InputError(
-            f"line {number}: the comma in {shown(cell)} could be decimal or group thousands; "
-            "write 1234 or 1.234"
-        )
+def _weights(table: Table, column: int) -> Array:
+    cells, places = _names_in(table, table.columns([column]).ravel())
+
+    def error(cell: str, cause: str) -> InputError:
+        return InputError(f"line {table.lines[np.argmax(places == cells.index(cell))]}: {cause}")
+
+    commas = [cell for cell in cells if "," in cell]
+    if commas and (all(map(_GROUPED.fullmatch, commas)) or any("." in cell for cell in cells)):
+        cause = "could be decimal or group thousands; write 1234 or 1.234"
+        raise error(commas[0], f"the comma in {shown(commas[0])} {cause}")
     values = []
-    for number, cell in cells:
+    for cell in cells:
         text = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
         try:
-            value = int(text) if _WHOLE.fullmatch(text) and "." not in text else float(text)
+            value = int(text) if "." not in text and _WHOLE.fullmatch(text) else float(text)
         except ValueError:
             value = math.nan
         if not math.isfinite(value) or "_" in text:
-            raise InputError(f"line {number}: the weight {shown(cell)} is not a finite number")
+            raise error(cell, f"the weight {shown(cell)} is not a finite number")
         values.append(value)
-    return values
+    weights: Array = np.array(values)[places]
+    return weights
 
 
-def _graph(ends: Any, values: Any, layout: _Layout, weights: str) -> Graph:
-    counted = layout.doubtful and len(ends) > 2 and ends[1] == len(ends) // 2 - 1
-    if counted and ends[0] - max(ends[2:]) in (0, 1):
+def _graph(labels: Any, places: Array, values: Any, layout: _Layout, weights: str) -> Graph:
+    counted = layout.doubtful and len(places) > 2 and labels[places[1]] == len(places) // 2 - 1
+    if counted and labels[places[0]] - labels[places[2:].max()] in (0, 1):
         raise InputError(
             f"line {layout.first_line}: this could be the counts of vertices and edges, or an "
             f"edge; {_SAY_WHICH}"
         )
-    return of_labels(ends, values, (), weights if weights in WEIGHTS else "values")
+    return of_pairs(
+        labels, places[::2], places[1::2], values, weights if weights in WEIGHTS else "values"
+    )

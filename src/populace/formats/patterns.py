@@ -1,6 +1,5 @@
 """A perceptron's training set: a row for each pattern, with its label last, as CSV or .npy."""
 
-import csv
 import math
 from functools import lru_cache
 from typing import IO
@@ -9,10 +8,12 @@ import numpy as np
 
 from populace.errors import InputError
 from populace.formats.files import shown
-from populace.formats.tables import commonest_width, is_blank, is_comment
+from populace.formats.tables import Table, separator_of
 from populace.problems.perceptron import MAX_ENTRIES, Perceptron
 
 _LABEL_NAMES = {"label", "labels", "class", "target", "output", "y"}
+_HEAD = 100  # rows, among which the data must begin
+_NO_LEVEL = 9
 _WORDS = {"true": 1.0, "false": 0.0}
 
 
@@ -39,8 +40,12 @@ def read_npy(file: IO[bytes]) -> Perceptron:
 
 
 def read_csv(file: IO[str]) -> Perceptron:
-    rows = _rows(file.read().split("\n"))
-    width = commonest_width(rows)
+    text = file.read()
+    middle = text.rfind("\n", 0, len(text) // 2) + 1
+    table = Table(text, separator_of(text[middle:].split("\n", 50)[:50]))
+    if not len(table):
+        raise InputError("it holds no patterns")
+    rows, width = table.rows(_HEAD), table.commonest_width()
     first = next((i for i, (_, cells) in enumerate(rows) if _is_data(cells, width)), None)
     if first is None or width < 2:
         raise InputError(
@@ -53,48 +58,27 @@ def read_csv(file: IO[str]) -> Perceptron:
             raise InputError(f"line {rows[first][0]}: the column {shown(header[-1])} has no value")
         header = []
     skip = int(header[:1] == [""])  # the row numbers that data frames write
-    table = np.empty((len(rows) - first, width - skip), np.int8)
-    for row, (line, cells) in enumerate(rows[first:]):
-        if len(cells) != width:
-            raise InputError(f"line {line}: it has {len(cells)} values, but others have {width}")
-        values = list(map(_level, cells[skip:]))
-        if None in values:
-            column = values.index(None) + skip
-            raise InputError(
-                f"line {line}, column {column + 1}: {shown(cells[column])} is not -1, 0 or 1"
-            )
-        table[row] = np.array(values)
-    named = [i for i, name in enumerate(header[skip:]) if name.strip().lower() in _LABEL_NAMES]
+    for row in first + np.flatnonzero(table.widths[first:] != width)[:1]:
+        raise InputError(
+            f"line {table.lines[row]}: it has {table.widths[row]} values, but others have {width}"
+        )
+    codes = table.columns(range(skip, width), first)
+    levels = np.array(
+        [_NO_LEVEL if level is None else level for level in map(_level, table.texts)], np.int8
+    )[codes]
+    for row, column in np.argwhere(levels == _NO_LEVEL)[:1]:
+        raise InputError(
+            f"line {table.lines[first + row]}, column {skip + column + 1}: "
+            f"{shown(table.texts[codes[row, column]])} is not -1, 0 or 1"
+        )
+    named = [i for i, name in enumerate(header[skip:]) if name.lower() in _LABEL_NAMES]
     label = named[-1] if named else -1
-    return Perceptron(np.delete(table, label, axis=1), table[:, label])
-
-
-def _rows(lines: list[str]) -> list[tuple[int, list[str]]]:
-    """The line number and cells of each row that is neither empty nor a comment."""
-    numbered = [
-        (number, line.replace("\N{MINUS SIGN}", "-"))
-        for number, line in enumerate(lines, 1)
-        if not (is_blank(line) or is_comment(line))
-    ]
-    if not numbered:
-        raise InputError("it holds no patterns")
-    sample = numbered[(len(numbered) + 1) // 2 :][:1] or numbered
-    separator = next((mark for mark in ";\t|," if mark in sample[0][1].strip()), None)
-    rows = []
-    for number, line in numbered:
-        try:
-            cells = next(csv.reader([line], delimiter=separator)) if separator else line.split()
-        except csv.Error as error:
-            raise InputError(f"line {number}: {error}") from error
-        while len(cells) > 1 and not cells[-1].strip():
-            cells.pop()
-        rows.append((number, cells))
-    return rows
+    return Perceptron(np.delete(levels, label, axis=1), levels[:, label])
 
 
 @lru_cache(maxsize=256)
 def _level(cell: str) -> int | None:
-    text = cell.strip().strip('"').lower()
+    text = cell.lower().replace("\N{MINUS SIGN}", "-")
     try:
         value = _WORDS[text] if text in _WORDS else float(text.replace(",", "."))
     except ValueError:

@@ -121,20 +121,22 @@ def format_of(path: PathLike, format: str | None) -> str:
 
 
 def _metis_or_edges(path: PathLike, opening: str) -> str:
-    """Lines of one width are edges, unless they also make a METIS graph."""
+    """Lines of one width are edges, perhaps under a Gset header, unless METIS fits too."""
     lines = [re.split("[%#]", line)[0] for line in opening.splitlines()[:-1] or [opening]][:2000]
     rows = [cells for line in lines if (cells := re.findall(r"[^\s,;]+", line))]
     numeric = [row for row in rows if not re.search(r"[^\W\deE]", " ".join(row))]
     if 2 * len(numeric) <= len(rows):
         return "edges"
-    if len(set(map(len, numeric))) > 1:
+    widths = [len(row) for row in numeric]
+    triples = widths[0] == 2 and set(widths[1:]) == {3}
+    if len(set(widths)) > 1 and not triples:
         return "metis"
     try:
         with reading(path) as file:
             edges = read_metis(file).n_edges
     except InputError:
-        return "edges"
-    if edges:
+        return "gset" if triples else "edges"
+    if edges and not triples:
         raise InputError(
             f"{path}: this is valid both as a METIS graph and as an edge list; "
             "set the format (--format) to metis or edges"

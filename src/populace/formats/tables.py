@@ -3,16 +3,24 @@
 import csv
 import io
 import re
-from collections import Counter
+import unicodedata
 from collections.abc import Iterable
 from typing import IO, Any
 
+import numpy as np
+
+from populace.arrays import MAX_INDEX, Array
 from populace.errors import InputError
 from populace.formats.files import shown
+from populace.jit import kernel
+from populace.jit.bits import multiply, shift_right
 
 Row = tuple[int, list[str]]  # a line number, and that line's cells
 SPREADSHEET_ERROR = re.compile(r"\s*#(N/A|[A-Z/0]+[!?]|#{2,}[,;\t])")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_BLANKS = " \t\r\v\f\x1a\N{NO-BREAK SPACE}"
+_MIXER = 0x2545F4914F6CDD1D
 
 
 def is_comment(line: str) -> bool:
@@ -20,42 +28,152 @@ def is_comment(line: str) -> bool:
 
 
 def is_blank(line: str) -> bool:
-    return not line.strip(',;|" \t\n\x1a\N{NO-BREAK SPACE}')
+    return not line.strip(f',;|"\n{_BLANKS}')
 
 
 def separator_of(lines: list[str]) -> str | None:
     """The mark that most lines have, or None for blanks. Commas, being decimal too, are last."""
+    lines = [line for line in lines if not (is_blank(line) or is_comment(line))] or lines
     bare = [re.sub(r'"[^"]*"', "x", line).strip() for line in lines[-50:]]
     for mark in "\t;|,":
         marked = [line for line in bare if mark in line]
-        decimal = mark == "," and all(
-            re.fullmatch(r"[^\s,]+ +[^\s,]+ +-?\d+,\d+", line) for line in marked
+        decimal = mark == "," and all(re.fullmatch(r"([^\s,]+\s+)+-?\d+,\d+", x) for x in marked)
+        spaced = mark == "\t" and all(
+            re.fullmatch(r"[-+.\d\s]+", line) for line in bare[2:] or bare
         )
-        if 2 * len(marked) >= len(bare) > 0 and not decimal:
+        if 2 * len(marked) >= len(bare) > 0 and not (
+            decimal or (spaced and any(" " in x for x in bare[2:]))
+        ):
             return mark
     return None
 
 
-def cells_of(line: str, separator: str | None) -> list[str]:
-    if '"' in line:
-        try:
-            text = line.strip().replace("\t", " ") if separator is None else line
-            if text.count('"') % 2 and re.search(r'(^|[\s,;|])"', text):
-                raise csv.Error("a quotation mark is not closed on its line")
-            cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"{shown(line)}: {error}") from error
-    else:
-        cells = line.split(separator)
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+class Table:
+    """The lines of a text that are neither empty nor comments, cut into cells.
+
+    A kernel numbers the distinct cells, so Python handles each only once, however often it occurs.
+    """
+
+    def __init__(self, text: str, separator: str | None, first_line: int = 1) -> None:
+        data = f"{text}\n".encode()
+        most = data.count(b"\n") + sum(data.count(mark.encode()) for mark in separator or " \t")
+        if most > MAX_INDEX // 2:
+            raise InputError(f"it holds more than {MAX_INDEX // 2:,} cells")
+        self._codes, spans, starts = _cut(
+            np.frombuffer(data, np.uint8), ord(separator or " "), most
+        )
+        raw = [data[first:end].decode().strip(_BLANKS) for first, end in spans.tolist()]
+        self.texts = [_unquoted(cell) if cell[:1] == '"' else cell for cell in raw]
+        if not text.isascii():
+            self.texts = [unicodedata.normalize("NFC", cell) for cell in self.texts]
+        widths = _widths(self._codes, starts, np.fromiter(map(bool, self.texts), bool, len(raw)))
+        filled = np.flatnonzero(widths)
+        marked = np.array([cell[:1] in "#%" and is_comment(cell) for cell in raw], bool)
+        comment = marked[self._codes[starts[filled]]]
+        self.comments = [
+            (first_line + i, self._cells(starts[i], widths[i])) for i in filled[comment].tolist()
+        ]
+        kept = filled[~comment]
+        self.lines, self.widths, self._starts = first_line + kept, widths[kept], starts[kept]
+        unclosed = [code for code, cell in enumerate(self.texts) if cell[:1] == "\n"]
+        for at in np.flatnonzero(np.isin(self._codes, unclosed)) if unclosed else ():
+            if (line := first_line + starts.searchsorted(at, "right") - 1) in self.lines:
+                raise InputError(
+                    f"line {line}: "
+                    f"the quotation marks in {shown(raw[self._codes[at]])} do not close"
+                )
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def _cells(self, start: int, width: int) -> list[str]:
+        return [self.texts[code] for code in self._codes[start : start + width].tolist()]
+
+    def rows(self, limit: int | None = None) -> list[Row]:
+        spans = zip(self.lines[:limit].tolist(), self._starts, self.widths, strict=False)
+        return [(line, self._cells(start, width)) for line, start, width in spans]
+
+    def commonest_width(self) -> int:
+        """The last row wins a draw, since titles come first."""
+        return int(
+            (
+                2 * np.bincount(self.widths) + (np.arange(self.widths.max() + 1) == self.widths[-1])
+            ).argmax()
+        )
+
+    def columns(self, columns: Iterable[int], first: int = 0) -> Array:
+        """Places in `texts`, for the rows from `first` on, which must be wide enough."""
+        codes: Array = self._codes[self._starts[first:, None] + np.array(list(columns), np.int32)]
+        return codes
 
 
-def commonest_width(rows: list[Row]) -> int:
-    """Later rows win a draw, since titles come first."""
-    return Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
+def _unquoted(cell: str) -> str:
+    """A cell whose quotation marks do not close becomes a line break, which no other holds."""
+    quoted = _QUOTED.fullmatch(cell)
+    return (
+        quoted[1].replace('""', '"').strip(_BLANKS)
+        if quoted
+        else cell
+        if cell.count('"') % 2 == 0
+        else "\n"
+    )
+
+
+@kernel(inline=True)
+def _cell_from(text: Array, at: int, separator: int) -> tuple[int, int]:
+    """Where the cell ends, and a hash of it."""
+    quoting, inside, key = text[at] == ord('"'), False, 0
+    also = ord("\t") if separator == ord(" ") else separator
+    while text[at] != ord("\n") and (inside or (text[at] != separator and text[at] != also)):
+        inside ^= quoting & (text[at] == ord('"'))
+        key, at = multiply(key ^ text[at], _MIXER)[1], at + 1
+    return at, key
+
+
+@kernel(inline=True)
+def _same(text: Array, first: int, end: int, span: Array) -> bool:
+    same = end - first == span[1] - span[0]
+    for offset in range(end - first if same else 0):
+        same &= text[first + offset] == text[span[0] + offset]
+    return bool(same)
+
+
+@kernel(allocates=True)
+def _cut(text: Array, separator: int, most: int) -> tuple[Array, Array, Array]:
+    """Each cell's number, where each number first occurs, and the first cell of each line."""
+    codes, spans, starts = (
+        np.empty(most, np.int32),
+        np.empty((most, 2), np.int64),
+        np.zeros(most + 1, np.int32),
+    )
+    slots = np.zeros(2 * most + 1, np.int32)
+    at = cells = distinct = lines = 0
+    while at < len(text):
+        while text[at] == ord(" ") or (separator == ord(" ") and text[at] == ord("\t")):
+            at += 1
+        end, key = _cell_from(text, at, separator)
+        slot = multiply(multiply(key ^ shift_right(key, 29), _MIXER)[1], len(slots))[0]
+        while slots[slot] and not _same(text, at, end, spans[slots[slot] - 1]):
+            slot = slot + 1 if slot + 1 < len(slots) else 0
+        if not slots[slot]:
+            spans[distinct, 0], spans[distinct, 1], distinct = at, end, distinct + 1
+            slots[slot] = distinct
+        codes[cells], cells, at = slots[slot] - 1, cells + 1, end + 1
+        if text[end] == ord("\n"):
+            starts[lines + 1], lines = cells, lines + 1
+    return codes[:cells], spans[:distinct], starts[: lines + 1]
+
+
+@kernel(allocates=True)
+def _widths(codes: Array, starts: Array, filled: Array) -> Array:
+    """Empty cells at the end of a line do not count."""
+    widths = np.empty(len(starts) - 1, np.int32)
+    for line in range(len(widths)):
+        end = starts[line + 1]
+        while end > starts[line] and not filled[codes[end - 1]]:
+            end -= 1
+        widths[line] = end - starts[line]
+    return widths
 
 
 def write_rows(file: IO[bytes], rows: Iterable[tuple[Any, int]], suffix: str) -> None:

@@ -104,7 +104,8 @@ def of_adjacency(lists: Any, weights: str = "values") -> Graph:
     """Each vertex's neighbours, as a collection or as a dictionary of weights."""
     try:
         rows = list(lists.values() if isinstance(lists, Mapping) else lists)
-        if any(isinstance(row, str) for row in rows):
+        kinds = set(map(type, rows))
+        if str in kinds:
             raise TypeError
         degrees, listed = list(map(len, rows)), list(itertools.chain.from_iterable(rows))
     except TypeError:
@@ -112,7 +113,7 @@ def of_adjacency(lists: Any, weights: str = "values") -> Graph:
             "adjacency lists must give a collection of neighbours for each vertex"
         ) from None
     values = None
-    if any(isinstance(row, Mapping) for row in rows):
+    if any(issubclass(kind, Mapping) for kind in kinds):
         values = [
             w
             for row in rows

@@ -16,7 +16,7 @@ _MOST_POINTS, _MOST_EDGES = 200_000, 100_000
 
 
 def layout(graph: Any) -> Array:
-    """Two coordinates for each vertex, from its distances to a few (Brandes and Pich 2006)."""
+    """Two coordinates for each vertex, from its distances to a few (pivot scaling)."""
     from scipy.sparse.csgraph import dijkstra
 
     graph = as_graph(graph, weights="pattern")

@@ -3,7 +3,7 @@
 Each weight is a pair of replicators, whose fitness is the evidence of the patterns. The Onsager
 correction takes out of that evidence the weight's own echo, which makes this approximate message
 passing. Reinforcement feeds back a growing share of the old log-odds, so that the populations
-commit to one solution among many (Braunstein and Zecchina 2006).
+commit to one solution among many.
 """
 
 import math

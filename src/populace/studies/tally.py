@@ -60,7 +60,7 @@ class Tally:
         return self._error(self.time, self.time_squares)
 
     def interval(self) -> tuple[float, float]:
-        """Wilson's, for the independent runs that would vary as much (Korn and Graubard 1998)."""
+        """Wilson's, for the independent runs that would vary as much."""
         from scipy.special import stdtrit
 
         if self.instances < 2:

@@ -112,8 +112,8 @@ def weigh(
 ) -> None:
     """Go downhill, and at each minimum make the unsatisfied clauses heavier, the hard ones first.
 
-    Weights begin at one step, and all fall by one every `memory` minima (Thornton et al. 2004). If
-    `forced`, each minimum is also left by a flip that satisfies some clause (Lei and Cai 2018).
+    Weights begin at one step, and all fall by one every `memory` minima (as in PAWS). If
+    `forced`, each minimum is also left by a flip that satisfies some clause (as in SATLike).
     """
     flipped_at, raised = np.zeros(len(state.bits), np.int64), np.empty(len(steps), np.int32)
     move = minima = n_raised = work = 0

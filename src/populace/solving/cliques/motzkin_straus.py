@@ -1,8 +1,8 @@
 """Replicator dynamics on the regularised Motzkin-Straus program.
 
 With h = 1 / weight, let C hold h_v on its diagonal and h_u + h_v for each conflict. The local
-minima of p'Cp on the simplex are exactly the maximal cliques, each with the value 1 / its weight
-(Bomze, Pelillo and Stix 2000). So -Cp is the vertices' fitness.
+minima of p'Cp on the simplex are exactly the maximal cliques, each with the value 1 / its weight.
+So -Cp is the vertices' fitness.
 """
 
 import numpy as np

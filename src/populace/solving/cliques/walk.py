@@ -2,7 +2,7 @@
 
 A round adds vertices while any is free, and swaps in those with one conflict until the clique has
 wholly changed. Then a random vertex is forced in. Rounds take turns at three ways to choose: at
-random, the vertex least used of late, or the heaviest and best connected (Pullan 2006).
+random, the vertex least used of late, or the heaviest and best connected (phased local search).
 """
 
 from typing import Any, NamedTuple

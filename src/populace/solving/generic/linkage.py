@@ -1,7 +1,7 @@
 """Which variables belong together, and imitation that copies them as a group.
 
 Variables that selection has tied together vary together across a population. Clustering them by
-mutual information gives a tree, each node of which is a group (Thierens and Bosman 2011).
+mutual information gives a tree, each node of which is a group (optimal mixing).
 """
 
 from typing import Any, NamedTuple
