@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from populace.errors import InputError, Interrupted, real_number, whole_number
+from populace.errors import InputError, Interrupted, NotFound, real_number, whole_number
 from populace.jit import compile_clock
 from populace.jit.random import MAX_SEED
 from populace.result import Progress, Stop
@@ -105,6 +105,10 @@ class Budget:
             signal.signal(signal.SIGINT, self._on_ctrl_c)
         try:
             result = job()
+        except NotFound:
+            if self._ctrl_c:  # the search was cut short, so it has shown nothing
+                raise KeyboardInterrupt from None
+            raise
         finally:
             if catching:
                 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -23,7 +23,7 @@ from populace.partitioning.regrouping import regroup
 from populace.partitioning.result import matching_numbers
 
 _FINISHING_SECONDS_PER_ARC = 3e-8  # to end the run in hand, and measure the best
-_TRIES, _TRYING_WORK = (6, 40), 3 * 10**6  # at a first valid partition under constraints
+_TRIES, _TRYING_WORK = (6, 20), 10**6  # at a first valid partition under constraints
 
 
 def run_preset(
@@ -77,7 +77,7 @@ def _first(multilevel: Multilevel, rules: Rules | None, start: Array | None) -> 
     """A valid partition. Under constraints that can take several tries."""
     graph, balance, budget = multilevel.graph, multilevel.balance, multilevel.budget
     plain = rules is None and balance.equal
-    tries = 1 if plain else min(max(_TRIES[0], _TRYING_WORK // graph.size), _TRIES[1])
+    tries = min(max(_TRIES[0], _TRYING_WORK // graph.size), _TRIES[1]) if rules else 2
     for attempt in range(tries):
         salt = int(stream(budget.seed)[0]) ^ attempt * 0x9E3779B97F4A7
         try:

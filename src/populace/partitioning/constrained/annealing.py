@@ -4,6 +4,7 @@ A cap is a soft wall. A part pays for the square of its excess, and while it sta
 wall moves in (the method of multipliers), so that weight flows on through parts that are full.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +33,10 @@ _SOFT, _STIFF = 0.3, 2.0  # the walls, at the start of an anneal and at its end
 _COLD = 0.15
 _SMOOTHING = 0.6  # what all of a vertex's edges count for, beside its volume
 _PUSH = 0.3  # the share of its excess by which a wall moves in a sweep
-_SETTLING_SWEEPS = 150
-_SETTLING_WORK = 3 * 10**6
-_GENTLE_SWEEPS = 12  # of those, before vertices may jump to parts that they do not touch
-_PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 20_000
+_SETTLING_WORK = 10**6  # that may pass without progress
+_HURRIED_SWEEPS = (20, 80)  # after Ctrl-C, and after the time limit
+_GENTLE_SWEEPS = 12  # of settling, before vertices may jump to parts that they do not touch
+_PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 5000
 _QUENCH = 3
 
 
@@ -101,8 +102,15 @@ class Annealer:
 
     def settle(self) -> bool:
         """Bring every part within its caps if that can be done, and say whether it was."""
-        for sweep in range(max(_SETTLING_SWEEPS, min(3000, _SETTLING_WORK // self.graph.size))):
-            if not self.board.counters[OVERLOADED]:
+        patience, least, last_gain = np.clip(_SETTLING_WORK // self.graph.size, 30, 1000), np.inf, 0
+        for sweep in itertools.count():
+            excess = (np.maximum(self.board.filled - self.rules.caps, 0) @ self.forces.units).sum()
+            if excess < 0.9 * least:
+                least, last_gain = excess, sweep
+            hurried = (
+                self.budget.spent() and sweep > _HURRIED_SWEEPS[self.budget.stop == "time_limit"]
+            )
+            if not excess or hurried or sweep > last_gain + patience:
                 break
             gentle, stiffness = sweep < _GENTLE_SWEEPS, _STIFF * 1.3 ** min(sweep, 60)
             # Late on, some disorder in the weights themselves is the only way out.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from populace.arrays import Array
-from populace.errors import InputError, NotFound
+from populace.errors import InputError
 from populace.partitioning.constrained.connectivity import pieces_of
 from populace.partitioning.constrained.rules import FREE, Rules, totals
 from populace.partitioning.csr import Csr, group_by, subgraph
@@ -80,12 +80,14 @@ def _partitioned(plain: Multilevel, fixed: Array, salt: int) -> Array:
     balance, graph = plain.balance, plain.graph
     if balance.k == 1 or graph.n <= balance.k:
         parts = np.arange(graph.n, dtype=np.int32) % balance.k
-    else:
-        try:
-            parts = plain.fresh(salt).parts
-        except NotFound:  # the weights are too coarse for these caps
-            caps = np.ceil(np.diff(balance.dues)).astype(np.int64) + graph.vertex_weights.max()
-            parts = replace(plain, balance=balance._replace(caps=caps)).fresh(salt).parts
+    else:  # with room for one more vertex, no packing of the weights is needed
+        room = np.ceil(np.diff(balance.dues)).astype(np.int64) + graph.vertex_weights.max()
+        caps = (
+            balance.caps
+            if balance.vertex_weights is None and graph.n == balance.total
+            else np.maximum(balance.caps, room)
+        )
+        parts = replace(plain, balance=balance._replace(caps=caps)).fresh(salt).parts
     held = fixed != FREE
     if held.any() and balance.equal:
         parts = matching_numbers(fixed[held], parts[held], balance.k)[parts]

@@ -62,7 +62,8 @@ def _fiedler_vector(request: Request, budget: Budget) -> Array:
     if np.bincount(distances.astype(int)).max() <= _FACTORISE_UP_TO:
         shifted = (laplacian + 1e-13 * sparse.eye_array(n)).tocsc()
         options = {"SymmetricMode": True}
-        apply = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve
+        # With SuperLU's relaxed supernodes, some numberings take fifty times as long.
+        apply = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, options=options).solve
     else:
         apply = (2 * sparse.eye_array(n) - laplacian).tocsr().dot
 

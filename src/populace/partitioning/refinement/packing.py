@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from populace.arrays import Array
+from populace.budget import Budget
 from populace.errors import NotFound
+from populace.jit.random import numpy_stream
 from populace.partitioning.balance import Balance
 from populace.partitioning.csr import group_by
 from populace.partitioning.refinement.state import add_weights
@@ -14,16 +16,18 @@ from populace.partitioning.refinement.state import add_weights
 _SEARCH_NODES = 3_000_000
 _SEARCH_UP_TO = 100  # vertices
 _EXCHANGE_WORK = 2**23  # subsets that may be tried without any progress
+_WORK_PER_PART = 2**19  # on top of that, in all
 _EXCHANGE_SIZES = (6, 12, 20, 32)
 
 
-def pack(weights: Array, parts: Array, balance: Balance, rng: np.random.Generator) -> Array:
+def pack(weights: Array, parts: Array, balance: Balance, budget: Budget) -> Array:
     """An assignment within the cap that is close to `parts` if possible. Raises on failure."""
     weights, k, caps = weights.astype(np.int64), balance.k, balance.caps
+    rng = numpy_stream(budget.seed)
     verdict = _counting_proof(weights, k, int(caps.max()))
     if not verdict:
         for start in _starts(weights, parts, caps):
-            if _exchange_until_fit(weights, start, caps, rng):
+            if _exchange_until_fit(weights, start, caps, rng, budget):
                 return start
             if len(weights) <= _SEARCH_UP_TO and start is parts and balance.equal:
                 found, verdict = _search(weights.tolist(), k, int(caps[0]))
@@ -74,7 +78,7 @@ def spread(weights: Array, parts: Array, caps: Array, *, stay: bool = True) -> A
 
 
 def _exchange_until_fit(
-    weights: Array, parts: Array, caps: Array, rng: np.random.Generator
+    weights: Array, parts: Array, caps: Array, rng: np.random.Generator, budget: Budget
 ) -> bool:
     """Exchange small sets of vertices between a part that is too heavy and one that is not."""
     loads = -caps  # so they are positive where a part is too heavy
@@ -82,7 +86,8 @@ def _exchange_until_fit(
     starts, members = group_by(parts, len(caps))
     held = np.split(members, starts[1:-1])
     wasted = failures = 0
-    while wasted < _EXCHANGE_WORK:
+    allowed = _EXCHANGE_WORK + _WORK_PER_PART * len(caps)
+    while wasted < _EXCHANGE_WORK and allowed > 0 and budget.stop != "interrupted":
         over = np.flatnonzero(loads > 0)
         if not len(over):
             return True
@@ -102,10 +107,12 @@ def _exchange_until_fit(
         held[heavy], held[light] = both[parts[both] == heavy], both[parts[both] == light]
         loads[heavy] -= transfer
         loads[light] += transfer
+        work = 2 ** (len(offered) // 2) + len(both) + 4000
+        allowed -= work
         if max(0, excess - transfer) + max(0, transfer - room) < excess:
             failures, wasted = 0, wasted // 2
         else:
-            failures, wasted = failures + 1, wasted + 2 ** (len(offered) // 2) + len(both) + 4000
+            failures, wasted = failures + 1, wasted + work
     return False
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from populace.arrays import Array, exact_sum
 from populace.budget import Budget
 from populace.errors import NotFound
-from populace.jit.random import numpy_stream
 from populace.partitioning.balance import Balance
 from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
@@ -32,8 +31,7 @@ def repair(draft: Draft, balance: Balance, budget: Budget) -> None:
         # While a part is too heavy, some other has room for any vertex up to this weight.
         light = (exact_sum(balance.caps) - balance.total) // (balance.k - 1) + 1
         heavy = np.flatnonzero(graph.vertex_weights > light)
-        rng = numpy_stream(budget.seed)
-        places = pack(graph.vertex_weights[heavy], state.parts[heavy], balance, rng)
+        places = pack(graph.vertex_weights[heavy], state.parts[heavy], balance, budget)
         draft.assign(heavy, places, budget)
         draft.cut -= rebalance(graph, state)
         if overload(state.weights, state.caps):  # it moved heavy vertices too
