@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from oracles import python
+from oracles import CASES, python
 
 import populace
 from populace.cli import run
@@ -121,3 +122,47 @@ cli.main()
         result = json.loads(process.communicate(timeout=100)[0])
     assert (process.returncode, result["stop"]) == (130, "interrupted")
     assert command("evaluate grid.graph grid.graph.part.2 --json")["cut"] == result["cut"]
+
+
+def command(*words, **environment):
+    return subprocess.Popen(
+        [sys.executable, "-m", "populace", *map(str, words)],
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+@pytest.mark.process
+def test_processes_that_start_together_share_a_cold_cache(tmp_path):
+    def start():
+        return command(
+            "solve", CASES / "signed_weights.gset", "--json", NUMBA_CACHE_DIR=str(tmp_path)
+        )
+
+    printed = [child.communicate() for child in [start() for _ in range(2)]] + [
+        start().communicate()
+    ]
+    assert [json.loads(out)["value"] for out, _ in printed] == [5] * 3
+    assert "compiling" in printed[0][1] + printed[1][1] and not printed[2][1]
+
+
+@pytest.mark.process
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_during_compilation_leaves_no_trace(tmp_path):
+    cache, parts = str(tmp_path / "cache"), tmp_path / "parts"
+    with command(
+        "partition", CASES / "ladder.graph", 2, "-o", parts, NUMBA_CACHE_DIR=cache
+    ) as child:
+        assert "compiling" in child.stderr.readline()
+        child.send_signal(signal.SIGINT)
+        assert (child.wait(), child.stderr.read()) == (130, "") and not parts.exists()
+
+
+def test_a_missing_extra_names_its_command(monkeypatch, capsys, tmp_path):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert (
+        run(["solve", str(CASES / "signed_weights.gset"), "--plot", str(tmp_path / "a.png")]) == 2
+    )
+    assert "pip install matplotlib" in capsys.readouterr().err

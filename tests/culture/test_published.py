@@ -43,7 +43,9 @@ def test_statistics_match_a_literal_implementation():
         assert abs(np.mean(stats[name]) - reference.mean()) < 4 * error, name
 
 
-@pytest.mark.parametrize(("inputs", "side"), [(5, 2), (40, 7), (100, 9), (150, 5), (300, 4)])
+@pytest.mark.parametrize(
+    ("inputs", "side"), [(5, 2), (40, 7), (100, 9), (150, 5), (300, 4), (1500, 3)]
+)
 def test_batches_equal_single_picks_and_keep_costs_exact(inputs, side):
     problem, outcomes = Perceptron.random(inputs, 70), []
     for work, calls in ((6000, 1), (1, 6000), (12, 500)):

@@ -10,8 +10,9 @@ import numpy as np
 from populace.arrays import Array
 from populace.jit import kernel
 from populace.jit.bits import choose, multiply, nth_bit, popcount, shift_right
-from populace.jit.random import below, random_word
+from populace.jit.random import STEP, below, random_word, scramble
 
+_SHORT = 16  # words
 # For each shift, a word with the lowest bit of every trait.
 _LOWEST_BITS = (-1, *((2**64 - 1) // (2**2**shift - 1) for shift in range(1, 6)))
 
@@ -113,6 +114,11 @@ def distance(own: Array, other: Array, words: int, shift: int) -> int:
 @kernel(inline=True)
 def differing_variable(own: Array, other: Array, words: int, shift: int, chance: int) -> int:
     """One of the variables on which two strings differ, drawn uniformly by the word `chance`."""
+    for _ in range(words >> 3 if words > _SHORT else 0):  # guessing beats counting, if many differ
+        variable: int = multiply(chance, words << 6 >> shift)[0]
+        chance = scramble(chance ^ STEP)
+        if trait(own, variable, shift) != trait(other, variable, shift):
+            return variable
     rank = rank_in_word = multiply(chance, distance(own, other, words, shift))[0]
     chosen = 0
     for word in range(words - 1):

@@ -15,7 +15,7 @@ from populace.solving.cliques.walk import new_region
 from populace.solving.restarts import Attempt, Heuristic, Scored
 
 _DENSE_FROM = 0.05
-_WHOLE_SETS_UP_TO = 2000  # vertices
+_WHOLE_SETS_UP_TO = 400  # vertices
 _PROPOSING_SHARE = 0.1
 _FEWEST_GENERATIONS, _MOST_GENERATIONS = 3, 100
 _SHARES = 4  # attempts, among which the roots of neighbourhoods are dealt out

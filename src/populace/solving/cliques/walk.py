@@ -220,7 +220,9 @@ def walk(region: Region, rounds: int, enough: float, rng: Array, pulse: Pulse) -
     for done in range(rounds):
         way = _TURNS[(turn + done // _ROUNDS_IN_TURN) % len(_TURNS)]
         moves = _round(region, way, weighted, most, random_word(rng) | 1)
-        if region.totals[1] >= enough or not beat(pulse, moves * (40 + size // 12)):
+        if region.totals[1] >= enough or not beat(
+            pulse, moves * (40 + size // 12 + region.counters[_MEMBERS])
+        ):
             return
         _penalise(region, done)
         if way == _FRESH and not weighted:

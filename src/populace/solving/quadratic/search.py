@@ -86,7 +86,7 @@ def _explore(
         allowance = math.inf
         islands = min(budget.threads, max(1, _ISLAND_MEMORY // (_BYTES_PER_SPIN * glass.n)))
     else:
-        sweeps = min(40 * glass.n, 4000, max(300, 4e9 / glass.sweep_work))
+        sweeps = min(40 * glass.n, 4000, max(300, 2e9 / glass.sweep_work))
         allowance, islands = max(sweeps * glass.sweep_work, 1e5 * min(glass.n, 300)), _ISLANDS
     race = Race(budget, islands, goal, to_value)
 
