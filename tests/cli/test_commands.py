@@ -124,7 +124,7 @@ cli.main()
     assert command("evaluate grid.graph grid.graph.part.2 --json")["cut"] == result["cut"]
 
 
-def command(*words, **environment):
+def launch(*words, **environment):
     return subprocess.Popen(
         [sys.executable, "-m", "populace", *map(str, words)],
         env=os.environ | environment,
@@ -137,7 +137,7 @@ def command(*words, **environment):
 @pytest.mark.process
 def test_processes_that_start_together_share_a_cold_cache(tmp_path):
     def start():
-        return command(
+        return launch(
             "solve", CASES / "signed_weights.gset", "--json", NUMBA_CACHE_DIR=str(tmp_path)
         )
 
@@ -152,7 +152,7 @@ def test_processes_that_start_together_share_a_cold_cache(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_during_compilation_leaves_no_trace(tmp_path):
     cache, parts = str(tmp_path / "cache"), tmp_path / "parts"
-    with command(
+    with launch(
         "partition", CASES / "ladder.graph", 2, "-o", parts, NUMBA_CACHE_DIR=cache
     ) as child:
         assert "compiling" in child.stderr.readline()
