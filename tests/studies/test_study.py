@@ -52,7 +52,7 @@ def test_intervals_cover_although_runs_share_instances():
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_families_and_their_optima(name):
-    problem, optimum = family_of(name, None).instance(7, 3)
+    problem, optimum = family_of(name, None, 7).instance(7, 3)
     values = [problem.evaluate(x) for x in itertools.product(problem.levels, repeat=7)]
     assert solve(problem, "exhaustive").value == min(values) and optimum in (None, min(values))
     stuck, free, exact = study(

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import typer
 
+from populace.cli.process import keeping_answer
 from populace.errors import Interrupted
 
 R = TypeVar("R")
@@ -123,6 +124,7 @@ def with_progress(call: Callable[..., R], *, logged: bool = False) -> R:
         with progress_bar(logged=logged) as show:
             return call(callback=show)
     except Interrupted as interruption:
+        keeping_answer.set()
         notice("interrupted; keeping what there is so far")
         result: R = interruption.result
         return result

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 _GRACE = 0.4  # seconds, for Python's own handling to clean up
+keeping_answer = threading.Event()  # an interrupted search has returned one, which is to be saved
 
 
 def run_and_exit(command: Callable[[], int]) -> NoReturn:
@@ -41,7 +42,8 @@ def _watch_for_ctrl_c() -> None:
                 searching = signal.getsignal(signal.SIGINT) is not signal.default_int_handler
                 if compiling or not (searching and patient):  # no answer is on its way
                     time.sleep(_GRACE)
-                    os._exit(130)
+                    if not (patient and keeping_answer.is_set()):
+                        os._exit(130)
                 patient = False
 
     threading.Thread(target=watch, daemon=True).start()

@@ -44,18 +44,19 @@ class _Layout(NamedTuple):
 
 
 def read_edges(file: IO[str], weights: str, header: bool | None) -> Graph:
-    """`file` must be able to go back to its start."""
     head, count = [], 0
     while count < _HEAD and (line := file.readline()):
         head.append(line)
         count += not (is_blank(line) or is_comment(line))
     layout = _layout(head, weights, header)
-    if layout.plain:
-        graph = _read_numbers(file, "".join(head[layout.first_line - 1 :]), layout, weights)
+    opening = "".join(head[layout.first_line - 1 :])
+    if layout.plain and file.seekable():
+        graph = _read_numbers(file, opening, layout, weights)
         if graph is not None:
             return graph
-    file.seek(0)
-    return _read_text(file, layout, weights)
+        file.seek(0)
+        file.read(sum(map(len, head)))
+    return _read_text(opening + file.read(), layout, weights)
 
 
 def _without_attributes(text: str) -> str:
@@ -172,10 +173,8 @@ def _read_numbers(file: IO[str], opening: str, layout: _Layout, weights: str) ->
     )
 
 
-def _read_text(file: IO[str], layout: _Layout, weights: str) -> Graph:
-    for _ in range(layout.first_line - 1):
-        file.readline()
-    table = Table(_without_attributes(file.read()), layout.separator, layout.first_line)
+def _read_text(text: str, layout: _Layout, weights: str) -> Graph:
+    table = Table(_without_attributes(text), layout.separator, layout.first_line)
     needed = max(*layout.ends, layout.weight or 0) + 1
     for row in np.flatnonzero((table.widths < needed) | (table.widths > layout.width))[:1]:
         raise InputError(

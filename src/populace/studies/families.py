@@ -14,6 +14,7 @@ from populace.problems.ising import Ising
 from populace.problems.max_sat import MaxSAT
 from populace.problems.nk import NK
 from populace.problems.perceptron import Perceptron, Teacher
+from populace.solving.exhaustive import MAX_BITS
 
 Instance = Problem | tuple[Problem, float]
 
@@ -90,13 +91,17 @@ class Family:
         return Teacher.like(problem) if self.factory is _teacher else None
 
 
-def family_of(family: Any, parameters: Mapping[str, Any] | None) -> Family:
+def family_of(family: Any, parameters: Mapping[str, Any] | None, largest: int) -> Family:
     given = dict(parameters or {})
     if callable(family):
         return Family(getattr(family, "__qualname__", type(family).__name__), family, given)
     name = one_of("family", family, FAMILIES)
     _, _, *known = inspect.signature(FAMILIES[name]).parameters.values()
     defaults = {parameter.name: parameter.default for parameter in known}
+    if name not in ("perceptron", "planted-maxsat") and largest > MAX_BITS:
+        raise InputError(
+            f"{name} needs an optimum, and exhaustive search takes at most size {MAX_BITS}"
+        )
     for unknown in given.keys() - defaults.keys():
         raise InputError(
             f"{name} has no parameter {unknown!r}; it has {', '.join(defaults) or 'none'}"

@@ -53,9 +53,9 @@ def study(
     affects the table. `time_limit`, `callback` and Ctrl-C work as in `solve`, and leave the cells
     incomplete.
     """
-    chosen, runs = family_of(family, parameters), whole_number("runs", runs, 1, MAX_RUNS)
+    runs = whole_number("runs", runs, 1, MAX_RUNS)
     sizes = [whole_number("size", one, 1, MAX_SIZE) for one in _several("size", size)]
-    methods = _methods(method, side)
+    chosen, methods = family_of(family, parameters, max(sizes)), _methods(method, side)
     if len(sizes) * len(methods) > MAX_CELLS:
         raise InputError(f"a study may have at most {MAX_CELLS:,} cells")
     if client is not None and threads is not None:
