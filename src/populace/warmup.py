@@ -83,7 +83,7 @@ def _solutions() -> None:
 def _studies() -> None:
     for family in ("perceptron", "random-perceptron", "spin-glass", "maxsat", "nk"):
         populace.study(family, 6, side=2, instances=1, runs=1)
-    populace.replicator.solve_lcp([-1.0], [[1.0]])
+    populace.replicator.solve_lcp([[1.0]], [-1.0])
 
 
 def warmup(tell: Callable[[str], object] = lambda _: None) -> None:

@@ -18,8 +18,11 @@ def progress(result: Any, *, label: str | None = None, ax: Any = None) -> Any:
     """The best value, cut or volume against time, from a result of `solve` or `partition`."""
     ax = axes_for(ax)
     seconds, values = np.array(result.history, float).T
+    narrow = seconds[-1] < 100 * seconds[0]
     ax.step(seconds, values, where="post", marker=".", label=label)
     ax.set(xlabel="seconds", ylabel="best so far", xscale="log")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if narrow and f"{x:e}"[0] in "25" else "")
     ax.grid(alpha=0.3)
     if label is not None:
         ax.legend()
@@ -57,7 +60,7 @@ def simplex(
             "",
             path[at + 1],
             path[at],
-            arrowprops={"arrowstyle": "-|>", "color": line.get_color(), "linewidth": 0},
+            arrowprops={"arrowstyle": "-|>", "color": line.get_color(), "mutation_scale": 12},
         )
     ax.set_aspect("equal")
     ax.set_axis_off()

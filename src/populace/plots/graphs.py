@@ -12,34 +12,48 @@ from populace.partitioning.result import checked_parts
 from populace.plots.canvas import axes_for
 
 _PIVOTS = 16
+_MOST_COMPONENTS = 50  # that are laid out; smaller ones are scattered
 _MOST_POINTS, _MOST_EDGES = 200_000, 100_000
 
 
 def layout(graph: Any) -> Array:
-    """Two coordinates for each vertex, from its distances to a few (pivot scaling)."""
+    """Two coordinates for each vertex. Components are set in rows, each in a box by its size."""
+    from scipy.sparse.csgraph import connected_components
+
+    matrix = as_graph(graph, weights="pattern").to_scipy().astype(float)
+    components, rng = connected_components(matrix, directed=False)[1], np.random.default_rng(0)
+    sizes, points = np.bincount(components), rng.uniform(-0.4, 0.4, (len(components), 2))
+    order = np.argsort(-sizes, kind="stable")
+    for component in order[:_MOST_COMPONENTS]:
+        members = np.flatnonzero(components == component)
+        if len(members) > 3:
+            points[members] = _scaled(matrix[members][:, members], rng)
+    sides, centres = np.sqrt(sizes), np.empty((len(sizes), 2))
+    x = top = height = 0.0
+    for component, side in zip(order.tolist(), sides[order].tolist(), strict=True):
+        if x and x + side > 1.2 * len(components) ** 0.5:
+            x, top, height = 0.0, top - height, 0.0
+        centres[component], x, height = (x + side / 2, top - side / 2), x + side, max(height, side)
+    placed: Array = centres[components] + points * sides[components, None]
+    return placed
+
+
+def _scaled(matrix: Any, rng: np.random.Generator) -> Array:
+    """A connected graph in a unit box, from each vertex's distances to a few (pivot scaling)."""
     from scipy.sparse.csgraph import dijkstra
 
-    graph = as_graph(graph, weights="pattern")
-    matrix, rng, n = graph.to_scipy().astype(float), np.random.default_rng(0), graph.n_vertices
-    pivot, nearest, columns = int(np.diff(graph._starts).argmax()), np.full(n, np.inf), []
+    nearest, columns = np.full(matrix.shape[0], np.inf), []
     for _ in range(_PIVOTS):
-        distances = dijkstra(matrix, indices=pivot)
-        nearest, reached = np.minimum(nearest, distances), np.isfinite(distances)
-        pivot = int(np.where(reached, nearest, -1).argmax())
-        columns.append(distances[reached] ** 2)
+        columns.append(dijkstra(matrix, indices=nearest.argmax()) ** 2)
+        nearest = np.minimum(nearest, columns[-1])
     squares = np.column_stack(columns)
+    jog = 0.1 / np.sqrt(squares.max())  # which parts vertices that have the same distances
     squares -= squares.mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     points = squares @ np.linalg.eigh(squares.T @ squares)[1][:, :-3:-1]
-    extent = np.abs(points).max() or 1.0
-    # Whatever the hub does not reach goes on a ring around it, and twins are jogged apart.
-    angles = np.linspace(0, 2 * np.pi, n, endpoint=False)
-    coordinates = 1.3 * extent * np.column_stack([np.cos(angles), np.sin(angles)])
-    coordinates[reached] = points
-    jogged: Array = coordinates / extent + rng.normal(
-        0, 0.15 / np.sqrt(squares.max() + 100), (n, 2)
-    )
-    return jogged
+    points -= (points.min(axis=0) + points.max(axis=0)) / 2
+    scaled: Array = 0.45 * points / (np.abs(points).max() or 1) + rng.normal(0, jog, points.shape)
+    return scaled
 
 
 def partition(graph: Any, parts: Any, coordinates: Any = None, *, ax: Any = None) -> Any:
