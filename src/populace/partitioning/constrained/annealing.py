@@ -36,7 +36,7 @@ _PUSH = 0.3  # the share of its excess by which a wall moves in a sweep
 _SETTLING_WORK = 10**6  # that may pass without progress
 _HURRIED_SWEEPS = (20, 80)  # after Ctrl-C, and after the time limit
 _GENTLE_SWEEPS = 12  # of settling, before vertices may jump to parts that they do not touch
-_PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 5000
+_PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 2000  # the latter, again with each sweep of settling
 _QUENCH = 3
 
 
@@ -53,7 +53,7 @@ class _Sweep(NamedTuple):
     heat: float
     stiffness: float  # infinite for hard walls
     jumps: bool = False
-    settling: bool = False  # stop as soon as no part is too heavy
+    settling: int = 0  # unless 0, the count of such sweeps; stop once no part is too heavy
 
 
 class Annealer:
@@ -82,9 +82,7 @@ class Annealer:
             rng.integers(2**62, size=1),
         )
 
-    def _sweep(
-        self, heat: float, stiffness: float, jumps: bool = False, settling: bool = False
-    ) -> None:
+    def _sweep(self, heat: float, stiffness: float, jumps: bool = False, settling: int = 0) -> None:
         sweep = _Sweep(heat * self.unit, stiffness * self.unit, jumps, settling)
         _sweep(self.graph, self.rules, self.board, self.forces, sweep)
 
@@ -115,7 +113,7 @@ class Annealer:
             gentle, stiffness = sweep < _GENTLE_SWEEPS, _STIFF * 1.3 ** min(sweep, 60)
             # Late on, some disorder in the weights themselves is the only way out.
             heat = 0.0 if sweep < 40 else stiffness * 0.3 ** (1 + sweep % 8)
-            self._sweep(heat, stiffness, not (gentle or self.rules.contiguous), settling=True)
+            self._sweep(heat, stiffness, not (gentle or self.rules.contiguous), settling=sweep + 1)
         if self.board.counters[OVERLOADED]:
             return False
         for _ in range(_QUENCH):
@@ -180,7 +178,7 @@ def _try(
         return
     count = 0
     if rules.contiguous:
-        effort = _SETTLING_PROBE_ARCS if sweep.settling else _PROBE_ARCS
+        effort = _PROBE_ARCS + _SETTLING_PROBE_ARCS * min(sweep.settling, 50)
         count = dependants(graph, board.parts, v, effort, forces.probe)
         if count < 0:
             return

@@ -11,6 +11,7 @@ from populace.partitioning.refinement.two_way import refine_two_way
 
 _DENSE_UP_TO = 200
 _FACTORISE_UP_TO = 1500  # the widest breadth-first level of a graph whose LU factors stay sparse
+_FLAT = 8  # or that many times the root of its size, as in a mesh of a surface
 _TOLERANCE = 1e-8
 _PASSES = 20
 _PATIENCE = 400
@@ -59,11 +60,10 @@ def _fiedler_vector(request: Request, budget: Budget) -> Array:
     if budget.spent():
         return distances
     # Either operator has the Fiedler vector on top, once constant vectors are projected out.
-    if np.bincount(distances.astype(int)).max() <= _FACTORISE_UP_TO:
+    if np.bincount(distances.astype(int)).max() <= max(_FACTORISE_UP_TO, _FLAT * n**0.5):
         shifted = (laplacian + 1e-13 * sparse.eye_array(n)).tocsc()
         options = {"SymmetricMode": True}
-        # With SuperLU's relaxed supernodes, some numberings take fifty times as long.
-        apply = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, options=options).solve
+        apply = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve
     else:
         apply = (2 * sparse.eye_array(n) - laplacian).tocsr().dot
 
