@@ -103,9 +103,11 @@ def knapsack(rng, n):
 
 def anneal_for(seconds, sampler, model):
     """As one long anneal and as twenty short ones, of which the better counts."""
-    sampler.sample(model, num_sweeps=10, num_reads=1)
-    base = timed(sampler.sample, model, num_sweeps=10, num_reads=1)[1]
-    sweep = (timed(sampler.sample, model, num_sweeps=3000, num_reads=1)[1] - base) / 3000
+    short, long = (
+        min(timed(sampler.sample, model, num_sweeps=sweeps)[1] for _ in range(3))
+        for sweeps in (200, 2200)
+    )
+    sweep = (long - short) / 2000
     runs = [
         sampler.sample(model, num_sweeps=int(seconds / sweep / n), num_reads=n) for n in (1, 20)
     ]
