@@ -8,6 +8,7 @@ from populace.arrays import MAX_INDEX, Array
 from populace.errors import InputError, whole_number
 from populace.graphs.convert import as_graph
 from populace.graphs.graph import Graph
+from populace.graphs.pairs import owners_of
 from populace.jit.random import generator_for
 
 
@@ -40,7 +41,7 @@ def mesh(n: int, dimensions: int = 2, *, shuffle: bool = False, seed: int | None
     starts, neighbours = Delaunay(
         points[np.lexsort([points[:, 0], *strips.T])]
     ).vertex_neighbor_vertices
-    return _graph(n, np.arange(n, dtype=np.int32).repeat(np.diff(starts)), neighbours, shuffle, rng)
+    return _graph(n, owners_of(starts), neighbours, shuffle, rng)
 
 
 def _checked_size(n: int, degree: int) -> int:

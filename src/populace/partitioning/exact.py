@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
+from populace.graphs.pairs import owners_of
 from populace.jit import kernel
 from populace.jit.bits import lowest_bit
 from populace.partitioning.constrained.rules import FREE, Rules
@@ -28,7 +29,7 @@ def search(graph: Csr, rules: Rules, to_beat: int) -> tuple[Array | None, bool]:
     """The best valid partition found that scores below `to_beat`, and whether the search ended."""
     n, k = graph.n, len(rules.caps)
     weights = np.zeros((n, n), np.int64)
-    weights[np.arange(n).repeat(np.diff(graph.starts)), graph.neighbours] = graph.edge_weights
+    weights[owners_of(graph.starts), graph.neighbours] = graph.edge_weights
     order = _most_tied_first(weights)
     weights = np.ascontiguousarray(weights[order][:, order])
     kinds = [(*caps, part if part in rules.fixed else FREE) for part, caps in enumerate(rules.caps)]

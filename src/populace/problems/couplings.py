@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
+from populace.graphs.pairs import owners_of
 from populace.jit import kernel
 
 
@@ -21,7 +22,7 @@ class Couplings(NamedTuple):
 
     def owners(self) -> Array:
         """The spin whose row each entry is in."""
-        return np.arange(self.n, dtype=np.int32).repeat(np.diff(self.starts))
+        return owners_of(self.starts)
 
 
 def coupled(n: int, rows: Array, columns: Array, values: Array) -> Couplings:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from populace.arrays import Array, check_memory
-from populace.graphs.pairs import masked
+from populace.graphs.pairs import masked, owners_of
 from populace.problems.max_clique import MaxClique, Rivalry, greedy
 from populace.pulse import pulsing
 from populace.solving.cliques import regions
@@ -50,7 +50,7 @@ class CliqueSearch(Heuristic):
         if self.whole or self.problem.independent:
             return -float(self.graph.weights.sum())
         starts, neighbours, weights, _ = self._later[0]
-        owners = np.arange(len(weights)).repeat(np.diff(starts))
+        owners = owners_of(starts)
         return -float((weights + np.bincount(owners, weights[neighbours], len(weights))).max())
 
     def scored(self, traits: Array) -> Scored:
