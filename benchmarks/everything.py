@@ -141,10 +141,8 @@ def conversions(i):
 
 
 def partitions(i):
-    ours, theirs = (
-        partial(populace.partition, i.graph, 16, threads=1),
-        partial(metis, i.matrix, 16, 0),
-    )
+    ours = partial(populace.partition, i.graph, 16, threads=1)
+    theirs = partial(metis, i.matrix, 16, 0)
     for preset in ("fast", "default"):
         yield f"`{preset}`, k = 16", partial(ours, preset=preset), "METIS", theirs
     shares = np.arange(8, 24) / np.arange(8, 24).sum()

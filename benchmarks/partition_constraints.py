@@ -21,10 +21,8 @@ def metis(adjacency, k, seed, vertex_weights=None, targets=None, contiguous=Fals
         contiguous,
         30,
     )
-    parts, n_weights = (
-        np.empty(n, np.int32),
-        1 if vertex_weights is None else vertex_weights.shape[1],
-    )
+    parts = np.empty(n, np.int32)
+    n_weights = 1 if vertex_weights is None else vertex_weights.shape[1]
     starts, neighbours, weights, shares = (
         None if array is None else np.ascontiguousarray(array, dtype).ctypes
         for array, dtype in zip(

@@ -69,10 +69,8 @@ def clauses(data):
         "Replicators alone",
     )
     for path in sorted([*data.glob("satlib/*.cnf"), *data.glob("maxsat_random/*.cnf")]):
-        problem, value = (
-            populace.read_problem(path),
-            best_known(data).get(("maxsat_random", path.stem), 0),
-        )
+        problem = populace.read_problem(path)
+        value = best_known(data).get(("maxsat_random", path.stem), 0)
         later = populace.solve(problem, time_limit=1, threads=1).value
         alone = populace.solve(problem, "replicator").value
         row(path.stem, int(value), *to_target(problem, value, 5 if value else 1), later, alone)

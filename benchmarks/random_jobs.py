@@ -55,10 +55,8 @@ def shared_options(rng):
 def partition_job(rng):
     graph = graph_of(rng)
     n = graph.n_vertices
-    k, imbalance = (
-        min(n, pick(rng, 1, 2, 3, 7, 33, n if n < 300 else 5)),
-        pick(rng, 0, 0.03, 0.3, 5),
-    )
+    k = min(n, pick(rng, 1, 2, 3, 7, 33, n if n < 300 else 5))
+    imbalance = pick(rng, 0, 0.03, 0.3, 5)
     options = shared_options(rng) | {
         "time_limit": pick(rng, None, None, 0, 0.02),
         "vertex_weights": pick(rng, None, None, numbers(rng, n), numbers(rng, (n, 2))),
@@ -105,10 +103,8 @@ def problem_of(rng):
     """A problem, and a plain way to work out its value."""
     n, kind = pick(rng, 1, 3, 24, 64, 130, 300), rng.integers(7)
     if kind < 2:
-        Q, cuts = (
-            numbers(rng, (n, n), True) * (rng.random((n, n)) < pick(rng, 0, 0.03, 1)),
-            rng.integers(n, size=n // 3),
-        )
+        Q = numbers(rng, (n, n), True) * (rng.random((n, n)) < pick(rng, 0, 0.03, 1))
+        cuts = rng.integers(n, size=n // 3)
         groups = [
             group for group in np.split(rng.permutation(n), np.sort(cuts))[1:] if len(group)
         ] * kind
@@ -122,10 +118,8 @@ def problem_of(rng):
         return populace.MaxCut(graph), lambda x: x @ graph.to_scipy() @ (1 - x)
     if kind == 3:
         graph, independent = graph_of(rng), pick(rng, False, True)
-        weights, joined = (
-            numbers(rng, graph.n_vertices),
-            populace.as_graph(graph, weights="pattern").to_scipy(),
-        )
+        weights = numbers(rng, graph.n_vertices)
+        joined = populace.as_graph(graph, weights="pattern").to_scipy()
 
         def weight(x):
             conflicts = joined @ x if independent else x.sum() - x - joined @ x

@@ -31,10 +31,8 @@ def files(folder, graph):
     with (folder / "a.graph").open("wb") as file:
         write_metis(file, graph)
     yield "METIS", folder / "a.graph"
-    upper, rng = (
-        sparse.triu(graph.to_scipy(), format="csr").sorted_indices().tocoo(),
-        np.random.default_rng(0),
-    )
+    upper = sparse.triu(graph.to_scipy(), format="csr").sorted_indices().tocoo()
+    rng = np.random.default_rng(0)
     order = rng.permutation(upper.nnz)
     for name, columns in {
         "Edge list": (upper.row, upper.col),

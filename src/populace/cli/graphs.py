@@ -23,10 +23,8 @@ class GraphFile:
         from populace.formats.read_graph import format_of, weights_for
 
         self.format = format_of(self.path, self.format)
-        self._chosen, self.weights = (
-            self.weights is not None,
-            weights_for(self.format, self.weights),
-        )
+        self._chosen = self.weights is not None
+        self.weights = weights_for(self.format, self.weights)
 
     def read(self) -> "populace.Graph":
         from populace.formats.read_graph import MESHES, graph_of

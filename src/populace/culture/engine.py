@@ -97,11 +97,9 @@ def _run(
     if problem.evaluations_left() < settings.n_agents:
         return None
     population, run = begin_run(problem, settings, budget, index)
-    goal, max_flips, scale = (
-        problem.as_cost(race.goal),
-        flip_limit(problem, settings),
-        _scale(problem, settings),
-    )
+    goal = problem.as_cost(race.goal)
+    max_flips = flip_limit(problem, settings)
+    scale = _scale(problem, settings)
 
     stop: Stop | None = None
     flips = active_picks = 0

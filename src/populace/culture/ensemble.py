@@ -48,11 +48,9 @@ class Ensemble:
 
     def __init__(self, problem: Problem, settings: Culture) -> None:
         check_agents(problem, settings, 1)
-        self._kind, self._alphabet, self._agents = (
-            type(problem),
-            problem.alphabet,
-            settings.n_agents,
-        )
+        self._kind = type(problem)
+        self._alphabet = problem.alphabet
+        self._agents = settings.n_agents
         population = new_population(problem, self._agents)
         lattice = population, self._alphabet, *new_run(settings.side, problem.n_variables)
         timing = COUNTED if settings.relaxation_time else SAMPLED

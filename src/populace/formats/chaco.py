@@ -46,9 +46,7 @@ def read_chaco(file: IO[str]) -> Graph:
     keep = np.zeros(len(neighbours), bool)
     keep[np.unique(owners * np.int64(n) + neighbours, return_index=True)[1]] = True
     keep &= (owners != neighbours) & (True if weights is None else weights > 0)
-    (starts, neighbours), weights = (
-        masked(starts, neighbours, keep),
-        None if weights is None else weights[keep],
-    )
+    starts, neighbours = masked(starts, neighbours, keep)
+    weights = None if weights is None else weights[keep]
     check_lists(starts, neighbours, weights, range(1, n + 1), line_of)
     return Graph._of(starts, neighbours, weights, own if weighted else None)

@@ -50,10 +50,8 @@ def read_metis_mesh(file: IO[str]) -> Mesh:
             "a METIS 4 header's second number, the element type, must be removed",
         )
     positions = (rows.widths.cumsum() - rows.widths)[:, None] + np.arange(n_weights)
-    nodes, starts = (
-        np.delete(lines.values, positions.ravel()),
-        np.append(0, (rows.widths - n_weights).cumsum()),
-    )
+    nodes = np.delete(lines.values, positions.ravel())
+    starts = np.append(0, (rows.widths - n_weights).cumsum())
     for at in np.flatnonzero((nodes < 1) | (nodes % 1 != 0) | (nodes >= 2**31))[:1]:
         raise rows.error(
             int(starts.searchsorted(at, "right")) - 1,

@@ -54,10 +54,8 @@ def read_scotch(file: IO[str]) -> Graph:
 
     positions = records[:-1, None] + np.arange(opening)
     own, rest = values[positions], np.delete(values, positions.ravel())[_HEADER:]
-    starts, listed = (
-        np.append(0, own[:, -1].cumsum()).astype(np.int32),
-        rest[edge_weights :: 1 + edge_weights],
-    )
+    starts = np.append(0, own[:, -1].cumsum()).astype(np.int32)
+    listed = rest[edge_weights :: 1 + edge_weights]
     labels = Ids(own[:, 0].copy()) if labelled else None
     if labelled:
         listed, base = _by_label(own[:, 0], starts, listed, line_of), 0

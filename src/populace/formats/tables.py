@@ -141,11 +141,9 @@ def _same(text: Array, first: int, end: int, span: Array) -> bool:
 @kernel(allocates=True)
 def _cut(text: Array, separator: int, most: int) -> tuple[Array, Array, Array]:
     """Each cell's number, where each number first occurs, and the first cell of each line."""
-    codes, spans, starts = (
-        np.empty(most, np.int32),
-        np.empty((most, 2), np.int64),
-        np.zeros(most + 1, np.int32),
-    )
+    codes = np.empty(most, np.int32)
+    spans = np.empty((most, 2), np.int64)
+    starts = np.zeros(most + 1, np.int32)
     slots = np.zeros(2 * most + 1, np.int32)
     at = cells = distinct = lines = 0
     while at < len(text):

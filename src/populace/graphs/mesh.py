@@ -50,10 +50,8 @@ class Mesh:
             or not np.diff(starts).all()
         ):
             raise InputError("each element must list nodes by whole numbers, which count from 0")
-        self.n_elements, self.n_nodes = (
-            len(starts) - 1,
-            max(n_nodes, int(nodes.max(initial=-1)) + 1),
-        )
+        self.n_elements = len(starts) - 1
+        self.n_nodes = max(n_nodes, int(nodes.max(initial=-1)) + 1)
         check_order(self.n_nodes, min(max(n_nodes, len(nodes)), MAX_INDEX))
         self._weights = weights
         # Transposing twice drops the repeated nodes of collapsed elements.
@@ -154,11 +152,9 @@ def _most_shared(
     starts: Array, members: Array, back_starts: Array, owners: Array, step: int
 ) -> Array:
     n = len(starts) - 1
-    most, shared, met = (
-        np.zeros(n // step + 1, np.int32),
-        np.zeros(n, np.int32),
-        np.empty(n + 1, np.int32),
-    )
+    most = np.zeros(n // step + 1, np.int32)
+    shared = np.zeros(n, np.int32)
+    met = np.empty(n + 1, np.int32)
     for own in range(0, n, step):
         for other in met[
             : _count_shared(starts, members, back_starts, owners, own, 0, shared, met)
@@ -174,11 +170,9 @@ def _meeting(
     starts: Array, members: Array, back_starts: Array, owners: Array, least: int
 ) -> tuple[Array, Array]:
     n, size = len(starts) - 1, 0
-    pairs, shared, met = (
-        np.empty((2, 4 * n), np.int32),
-        np.zeros(n, np.int32),
-        np.empty(n + 1, np.int32),
-    )
+    pairs = np.empty((2, 4 * n), np.int32)
+    shared = np.zeros(n, np.int32)
+    met = np.empty(n + 1, np.int32)
     for own in range(n):
         count = _count_shared(starts, members, back_starts, owners, own, own + 1, shared, met)
         if size + count > pairs.shape[1] and size <= MAX_INDEX // 2:

@@ -61,11 +61,9 @@ def _groups(
 ) -> Array:
     """Each group grows from a part by the neighbour that it is tied to most."""
     k = len(order)
-    groups, ties, touched = (
-        np.full(k, -1, np.int32),
-        np.zeros(k, np.int64),
-        np.empty(k + 1, np.int32),
-    )
+    groups = np.full(k, -1, np.int32)
+    ties = np.zeros(k, np.int64)
+    touched = np.empty(k + 1, np.int32)
     for root in order:
         part, count = root, 0
         for _ in range(size):

@@ -141,10 +141,8 @@ def measure(
     )
     if part_weights is None:
         part_weights = _part_weights(graph, parts, k)
-    boundary, targets = (
-        int(np.count_nonzero(touched)),
-        None if targets is None else np.array(targets),
-    )
+    boundary = int(np.count_nonzero(touched))
+    targets = None if targets is None else np.array(targets)
     return Evaluation(parts, cut, part_weights, volume, boundary, graph.labels, targets)
 
 

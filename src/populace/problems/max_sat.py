@@ -117,10 +117,8 @@ class MaxSAT(Problem):
             raise InputError("the soft weights must add up to less than 2**63")
         self.n_variables, self.n_clauses = n, len(weights)
         empty = weights[np.diff(starts) == 0]
-        self._always_broken, self._always_lost = (
-            int((empty == HARD).sum()),
-            int(empty[empty > 0].sum()),
-        )
+        self._always_broken = int((empty == HARD).sum())
+        self._always_lost = int(empty[empty > 0].sum())
         coded = (2 * np.abs(literals) - 2 + (literals > 0)).astype(np.int32)
         starts, coded, weights = _tidy(starts.astype(np.int32), coded, weights.astype(np.int64), n)
         total = int(weights[weights != HARD].sum())

@@ -136,11 +136,9 @@ class Perceptron(Problem):
             whole_number("M", M, 0),
         )
         _check_size(F, M)
-        patterns, labels, weights = (
-            np.empty((M, F), np.int8),
-            np.empty(M, np.int8),
-            np.empty(F * taught, np.int64),
-        )
+        patterns = np.empty((M, F), np.int8)
+        labels = np.empty(M, np.int8)
+        weights = np.empty(F * taught, np.int64)
         _draw(rng, patterns, labels, weights)
         patterns.flags.writeable = labels.flags.writeable = False
         problem.patterns, problem.labels = patterns, labels

@@ -79,10 +79,8 @@ def reproduce(folder: Path, scale: Scale, seed: int, **running: Any) -> str:
 
     main = swept("teacher", "perceptron", scale.sizes, scale.sides, instances)
     small = scale.random_sizes, _FIGURE_6_SIDES, 3 * scale.fewest
-    separable, random = (
-        swept("small-teacher", "perceptron", *small),
-        swept("small-random", "random-perceptron", *small),
-    )
+    separable = swept("small-teacher", "perceptron", *small)
+    random = swept("small-random", "random-perceptron", *small)
     laws = _laws(main)
     for picture, figure in zip(
         pictures, culture_figures.draw(main, separable, random, laws), strict=True
@@ -119,10 +117,8 @@ def _laws(cells: list[Cell]) -> Laws:
 
 def _ratio(cells: list[Cell]) -> Estimate:
     """The slope of T / N against F**2, through the origin."""
-    x, y = (
-        fits.column(cells, "size") ** 2,
-        fits.column(cells, "relaxation_mean") / fits.column(cells, "agents"),
-    )
+    x = fits.column(cells, "size") ** 2
+    y = fits.column(cells, "relaxation_mean") / fits.column(cells, "agents")
     slope = x @ y / (x @ x)
     return Estimate(float(slope), float((y - slope * x).std(ddof=1)) / math.sqrt(x @ x))
 

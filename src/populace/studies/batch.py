@@ -69,10 +69,8 @@ class Design:
 
     def probe(self) -> list[str]:
         """The first instance's values at a few points."""
-        (problem, optimum), rng = (
-            self.family.instance(self.size, int(self.seeds(range(1))[0])),
-            numpy_stream(0),
-        )
+        problem, optimum = self.family.instance(self.size, int(self.seeds(range(1))[0]))
+        rng = numpy_stream(0)
         with problem.searched(Budget(), None) as posed:
             values = [
                 posed._value(posed.to_x(rng.integers(posed.alphabet.counts))) for _ in range(8)
@@ -135,10 +133,8 @@ def _run_singly(
     budget: Budget,
 ) -> None:
     """Culture runs until it freezes, and other methods until they reach the optimum or give up."""
-    culture, slack = (
-        isinstance(method, Culture),
-        0 if optimum % 1 == 0 else _TOLERANCE * abs(optimum),
-    )
+    culture = isinstance(method, Culture)
+    slack = 0 if optimum % 1 == 0 else _TOLERANCE * abs(optimum)
     sign = -1 if problem.maximize else 1
     for run, outcome in enumerate(outcomes.T):
         result = solve(

@@ -128,13 +128,11 @@ def dependants(graph: Csr, parts: Array, v: int, effort: int, probe: Probe) -> i
     for arc in arcs_of(graph, v):
         u = graph.neighbours[arc]
         if parts[u] == parts[v]:
-            queue[size], origins[u], leaders[size], pending[size], size = (
-                u,
-                size + 1,
-                size,
-                1,
-                size + 1,
-            )
+            queue[size] = u
+            origins[u] = size + 1
+            leaders[size] = size
+            pending[size] = 1
+            size = size + 1
     live, dry = size, 0
     while live > 1 and effort > 0:
         w, visited = queue[visited], visited + 1

@@ -43,10 +43,8 @@ def first_parts(plain: Multilevel, rules: Rules, salt: int) -> Array:
     starts, members = group_by(components, components.max() + 1)
     homes = _homes(rules, components, np.random.default_rng(salt % 2**63))
     for component, vertices in enumerate(np.split(members, starts[1:-1])):
-        own, block = (
-            np.flatnonzero(homes == component),
-            subgraph(graph, vertices, components, local),
-        )
+        own = np.flatnonzero(homes == component)
+        block = subgraph(graph, vertices, components, local)
         balance = plain.balance.among(own, max(1, int(block.vertex_weights.sum())))
         fixed = np.append(np.minimum(own.searchsorted(np.arange(k)), len(own) - 1), FREE)
         within = replace(plain, graph=block, balance=balance)

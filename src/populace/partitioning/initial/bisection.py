@@ -33,10 +33,8 @@ def bisect(graph: Csr, wanted: float, caps: Array, tries: Tries, rng: Array) -> 
     gains = np.empty(n, graph.vertex_weights.dtype)
     state = State(sides, np.empty(2, np.int64), caps, gains, np.empty(n, np.uint8))
     best = (2**63 - 1, 2**63 - 1)
-    relaxed, grown = (
-        min(tries.relaxed, n // _VERTICES_PER_TRY),
-        min(tries.grown, 1 + n // (2 * _VERTICES_PER_TRY)),
-    )
+    relaxed = min(tries.relaxed, n // _VERTICES_PER_TRY)
+    grown = min(tries.grown, 1 + n // (2 * _VERTICES_PER_TRY))
     for attempt in range(relaxed + grown):
         if attempt < relaxed:
             if attempt % _PER_BATCH == 0:

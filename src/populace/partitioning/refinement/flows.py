@@ -29,10 +29,8 @@ def refine_by_flow(band: Band) -> int:
     n, old_cut, net = len(band.sides), _cut_of(band), network_of(band)
     # Each tree must hold this much of the band for the other part to stay within its cap.
     needs = np.empty(3, np.int64)
-    needs[SOURCE + 1], needs[SINK + 1] = (
-        band.weights[1] - band.caps[1],
-        band.weights[0] - band.caps[0],
-    )
+    needs[SOURCE + 1] = band.weights[1] - band.caps[1]
+    needs[SINK + 1] = band.weights[0] - band.caps[0]
     whole = 0
     for v in range(n):
         needs[2 - 2 * band.sides[v]] += band.graph.vertex_weights[v]

@@ -100,11 +100,9 @@ def _contacts(graph: Csr, parts: Array, boundary: Array, k: int) -> tuple[Array,
     size = 1
     for v in boundary:
         size += graph.starts[v + 1] - graph.starts[v]
-    keys, seeds, touched_by = (
-        np.empty(size, np.int64),
-        np.empty(size, np.int32),
-        np.zeros(k, np.int32),
-    )
+    keys = np.empty(size, np.int64)
+    seeds = np.empty(size, np.int32)
+    touched_by = np.zeros(k, np.int32)
     size = 0
     for v in boundary:
         touched_by[parts[v]] = v + 1

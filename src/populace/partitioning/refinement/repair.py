@@ -59,11 +59,9 @@ def _cheapest_to_spare(draft: Draft, empty: Array) -> Array:
     """For each empty part a vertex that is cheap to move, leaving every part its dearest."""
     dearest_first = np.argsort(draft.state.gains, kind="stable")
     keepers = np.unique(draft.state.parts[dearest_first], return_index=True)[1]
-    spare, weights, caps = (
-        np.delete(dearest_first, keepers),
-        draft.graph.vertex_weights,
-        draft.state.caps[empty],
-    )
+    spare = np.delete(dearest_first, keepers)
+    weights = draft.graph.vertex_weights
+    caps = draft.state.caps[empty]
     chosen = spare[-len(empty) :]
     if (weights[chosen] > caps).any():  # the lightest go to the smallest parts
         chosen[np.argsort(caps)] = spare[np.argsort(weights[spare], kind="stable")[: len(empty)]]

@@ -112,11 +112,9 @@ class _Search:
             yield self.work - work, self.cost < cost
             stale = 0
             while stale < _STALE_GENERATIONS and not self._stop():
-                groups, work, cost = (
-                    learn_groups(self.alphabet, strings, self.rng),
-                    self.work,
-                    self.cost,
-                )
+                groups = learn_groups(self.alphabet, strings, self.rng)
+                work = self.work
+                cost = self.cost
                 if self.problem.evaluations_left() < self._least_quota * self.agents:
                     break
                 before, leader = costs, int(costs.argmin())
