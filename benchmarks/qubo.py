@@ -33,7 +33,7 @@ def public_instances(data):
             problem, sign = populace.read_problem(next((data / family).glob(f"{name}.sp*"))), 1
         else:
             continue
-        _, rows, columns, values = problem._terms
+        _, rows, columns, values = problem.terms
         matrix = sparse.coo_array((sign * values, (rows, columns)), (problem.n_variables,) * 2)
         yield name, matrix.tocsr(), sign * value
 

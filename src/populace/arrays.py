@@ -12,6 +12,8 @@ Array: TypeAlias = NDArray[Any]
 
 # Vertices, variables and stored entries are indexed in 32 bits.
 MAX_INDEX = 2**31 - 2
+# Sums of any number of weights up to this stay finite.
+MAX_WEIGHT = 1e290
 # The working memory that a method's settings may ask for.
 MAX_STATE_BYTES = 2**34
 
@@ -48,6 +50,16 @@ def exact_sum(values: Array) -> int | float:
     if max(int(values.max(initial=0)), -int(values.min(initial=0))) * values.size < 2**63:
         return int(values.sum())
     return (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())
+
+
+def stated_sum(values: Array) -> int | float:
+    """A sum that users see: exact for integers, and correctly rounded for floats."""
+    return math.fsum(values.tolist()) if values.dtype.kind == "f" else exact_sum(values)
+
+
+def rounding_error(values: Array, magnitude: float) -> float:
+    """How far out a sum of these may be in floats, if it never exceeds `magnitude`."""
+    return 0.0 if values.dtype.kind == "i" and magnitude < 2**50 else 1e-15 * magnitude
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:

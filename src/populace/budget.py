@@ -7,7 +7,7 @@ import secrets
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from populace.errors import InputError, Interrupted, NotFound, real_number, whole_number
@@ -86,6 +86,10 @@ class Budget:
     def overdue(self) -> bool:
         """Whether the time that was reserved is gone too."""
         return self.seconds >= self.time_limit
+
+    @property
+    def has_answer(self) -> bool:
+        return self._value is not None
 
     def prefer_one_thread(self) -> None:
         """For code that may not be safe on several, unless the caller asked for them."""
@@ -182,6 +186,22 @@ class Budget:
             first += size
             if first >= count:
                 break
+
+    def unless_spent(self, task: Callable[[], R]) -> R | None:
+        """Wait for a library call that cannot be stopped, or leave it to end by itself."""
+        outcome: Future[R] = Future()
+
+        def work() -> None:
+            try:
+                outcome.set_result(task())
+            except BaseException as failure:
+                outcome.set_exception(failure)
+
+        threading.Thread(target=work, daemon=True).start()
+        while wait([outcome], REPORT_SECONDS / 5).not_done:
+            if self.spent():
+                return None
+        return outcome.result()
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """`[task(item) for item in items]` on all threads. A map inside a map is sequential."""

@@ -8,7 +8,7 @@ from populace.arrays import MAX_INDEX, Array
 from populace.errors import InputError, whole_number
 from populace.graphs.convert import as_graph
 from populace.graphs.graph import Graph
-from populace.graphs.pairs import owners_of
+from populace.graphs.lists import owners_of
 from populace.jit.random import generator_for
 
 

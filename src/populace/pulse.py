@@ -38,8 +38,13 @@ def beat(pulse: Pulse, work: int) -> bool:
 
 
 @kernel(inline=True)
+def work_left(pulse: Pulse) -> int:
+    return int(pulse.work[_LEFT])
+
+
+@kernel(inline=True)
 def beating(pulse: Pulse) -> bool:
-    return bool(pulse.work[_LEFT] >= 0)
+    return work_left(pulse) >= 0
 
 
 @contextmanager

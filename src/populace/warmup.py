@@ -78,6 +78,7 @@ def _solutions() -> None:
         for problem in _problems(n):
             for method in ("auto", populace.Replicator(starts=1), populace.Culture(2), ring):
                 populace.solve(problem, method, time_limit=0.2 if method == "auto" else 0.02)
+            populace.solve(problem, time_limit=0)
 
 
 def _studies() -> None:

@@ -66,7 +66,7 @@ def test_sizes_enter_only_the_volume(read):
 
 
 def test_lines_span_blocks(read, monkeypatch):
-    monkeypatch.setattr(numbers, "_BLOCK", 3)
+    monkeypatch.setattr(files, "_BLOCK", 3)
     assert edges_of(read("3 2 1\n2 1\n% x\n1 1 3 0.5\n2 0.5")) == [(0, 1, 1), (1, 2, 0.5)]
     with pytest.raises(InputError, match="line 5: 'x'"):
         read("3 2\n2\n% x\n1 3\nx\n")

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-_GRACE = 0.4  # seconds, for Python's own handling to clean up
+_GRACE = 0.8  # seconds, for Python's own handling to clean up or to finish an answer
 keeping_answer = threading.Event()  # an interrupted search has returned one, which is to be saved
 
 
@@ -28,22 +28,25 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
 
 
 def _watch_for_ctrl_c() -> None:
-    """Python sees a signal only between its own steps, and the compiler takes long ones."""
+    """Python sees a signal only between its own steps, and compiled code takes long ones."""
     alarm, bell = socket.socketpair()
     bell.setblocking(False)
     signal.set_wakeup_fd(bell.detach())
 
     def watch() -> None:
-        patient = True
-        while True:
-            if alarm.recv(1)[0] == signal.SIGINT:
-                jit = sys.modules.get("populace.jit.decorator")
-                compiling = getattr(getattr(jit, "compile_clock", None), "running", False)
-                searching = signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-                if compiling or not (searching and patient):  # no answer is on its way
-                    time.sleep(_GRACE)
-                    if not (patient and keeping_answer.is_set()):
-                        os._exit(130)
-                patient = False
+        while alarm.recv(1)[0] != signal.SIGINT:
+            pass
+        threading.Timer(_GRACE, _exit_unless_answering).start()
+        while alarm.recv(1)[0] != signal.SIGINT:
+            pass
+        time.sleep(_GRACE / 2)
+        os._exit(130)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _exit_unless_answering() -> None:
+    # While a search runs, the signal's handler is a method of its budget.
+    budget = getattr(signal.getsignal(signal.SIGINT), "__self__", None)
+    if not (keeping_answer.is_set() or getattr(budget, "has_answer", False)):
+        os._exit(130)

@@ -139,6 +139,12 @@ def _swept(methods: list[Any], owner: str, settings: Any, lists: dict[str, list[
     return [one for method in methods for one in (every if method == owner else [method])]
 
 
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.{3 if value < 1000 else 4}g}"
+    return "-" if value is None else str(value)
+
+
 def _print_table(result: "populace.Study") -> None:
     rows = result.rows(timed=True)
     varied = [
@@ -152,18 +158,7 @@ def _print_table(result: "populace.Study") -> None:
         if any(row.get(name) is not None for row in rows)
     ]
     lines = [[_MEASURES.get(name, name) for name in names]]
-    for row in rows:
-        values = [row.get(name) for name in names]
-        lines.append(
-            [
-                "-"
-                if v is None
-                else f"{v:.{3 if v < 1000 else 4}g}"
-                if isinstance(v, float)
-                else str(v)
-                for v in values
-            ]
-        )
+    lines += [[_cell(row.get(name)) for name in names] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.rjust, line, widths)))

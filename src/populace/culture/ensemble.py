@@ -28,6 +28,7 @@ from populace.problems.base import Problem
 from populace.problems.strings import Alphabet
 from populace.pulse import Pulse, beat
 
+SOLVED, FROZEN, FLIPPED, RELAXED = range(4)  # what is kept of a run
 _PICKS = 2**16  # between beats
 _DRIFT = 1000  # how far rounding builds up over a run, in a problem's resolution
 
@@ -121,6 +122,7 @@ def _run(
                 if not beat(pulse, 1 + counters[FLIPS] - flips):
                     return
             cost = population.best_cost[0]
-            outcome[0, number] = (cost <= high) + (cost < low)
-            outcome[1, number] = is_unanimous(population.strings)
-            outcome[2, number], outcome[3, number] = counters[FLIPS], counters[ACTIVE_PICKS]
+            outcome[SOLVED, number] = (cost <= high) + (cost < low)
+            outcome[FROZEN, number] = is_unanimous(population.strings)
+            outcome[FLIPPED, number] = counters[FLIPS]
+            outcome[RELAXED, number] = counters[ACTIVE_PICKS]

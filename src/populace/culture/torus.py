@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
+from populace.graphs.torus import torus_neighbours
 from populace.jit import kernel
 from populace.jit.bits import lowest_bit, wrapping_add
 from populace.jit.random import random_word
@@ -22,9 +23,7 @@ class Torus(NamedTuple):
 
 @lru_cache(maxsize=1)
 def lattice(side: int) -> Array:
-    sites = np.arange(side * side, dtype=np.int32).reshape(side, side)
-    shifted = [np.roll(sites, step, axis) for axis in (0, 1) for step in (-1, 1)]
-    return np.stack(shifted, axis=-1).reshape(-1, NEIGHBOURS)
+    return torus_neighbours(side, side)
 
 
 def new_torus(side: int, n_variables: int) -> Torus:

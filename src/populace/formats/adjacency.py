@@ -8,7 +8,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.errors import InputError
 from populace.graphs.inspection import Flaw, find_flaws
-from populace.graphs.pairs import owners_of
+from populace.graphs.lists import owners_of
 
 LineOf = Callable[[int], int]  # where a vertex's list begins
 

@@ -13,7 +13,8 @@ import numpy as np
 from populace.arrays import Array
 from populace.errors import InputError
 from populace.formats.files import Output, PathLike, reading, shown, suffix_of
-from populace.formats.numbers import first_numbers, read_lines, write_lines
+from populace.formats.headers import first_numbers
+from populace.formats.numbers import read_lines, write_lines
 from populace.formats.tables import (
     Row,
     Table,

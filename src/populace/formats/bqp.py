@@ -4,7 +4,7 @@ import numpy as np
 
 from populace.errors import InputError, whole_number
 from populace.formats.triples import Rows
-from populace.problems.coefficients import Terms, joined
+from populace.problems.coefficients import Terms, added
 
 _HEADER = "`variables entries`"
 
@@ -35,4 +35,4 @@ def read_orlib(rows: Rows, instance: int | None) -> Terms:
 def _mirrored(terms: Terms) -> Terms:
     labels, rows, columns, values = terms
     pairs = np.flatnonzero(rows != columns)
-    return joined(terms, Terms(labels, columns[pairs], rows[pairs], values[pairs]))
+    return added(terms, Terms(labels, columns[pairs], rows[pairs], values[pairs]))

@@ -6,10 +6,11 @@ import numpy as np
 
 from populace.errors import InputError
 from populace.formats.adjacency import check_lists, neighbours_from
+from populace.formats.headers import header_numbers
 from populace.formats.metis import COMMENT, Header, split_rows, vertex_rows
-from populace.formats.numbers import header_numbers, read_lines
+from populace.formats.numbers import read_lines
 from populace.graphs.graph import Graph
-from populace.graphs.pairs import masked, owners_of
+from populace.graphs.lists import masked, owners_of
 
 
 def read_chaco(file: IO[str]) -> Graph:

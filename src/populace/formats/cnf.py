@@ -8,7 +8,8 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
-from populace.formats.numbers import Lines, first_numbers, program_line, read_lines
+from populace.formats.headers import first_numbers, program_line
+from populace.formats.numbers import Lines, read_lines
 from populace.graphs.pairs import check_order
 from populace.jit import kernel
 from populace.problems.max_sat import HARD, MaxSAT

@@ -6,7 +6,8 @@ from typing import IO
 import numpy as np
 
 from populace.errors import InputError
-from populace.formats.numbers import program_line, read_lines
+from populace.formats.headers import program_line
+from populace.formats.numbers import read_lines
 from populace.formats.triples import Rows
 from populace.graphs.graph import Graph
 from populace.graphs.pairs import check_order, joined

@@ -3,44 +3,29 @@
 import math
 import re
 from collections.abc import Hashable, Sequence
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
+from populace.formats.edge_layout import WHOLE, Layout, layout_of, without_attributes
 from populace.formats.files import shown
 from populace.formats.numbers import read_lines
 from populace.formats.tables import (
     SPREADSHEET_ERROR,
-    Row,
     Table,
     is_blank,
     is_comment,
-    separator_of,
 )
-from populace.graphs.edges import chosen_columns, named_ends, of_pairs
+from populace.graphs.edges import of_pairs
 from populace.graphs.graph import WEIGHTS, Graph
 from populace.graphs.labels import numbered
 
 _HEAD = 300  # rows, from which the layout is worked out
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})([.,]0+)?")
-_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _NO_ID = re.compile(r"nan|n/?a|null|none|-?inf|\d(\.\d+)?e\+\d+", re.IGNORECASE)
 _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-_NETWORKX = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,:)\n]*)\)?)?\}[ \t]*$", re.MULTILINE)
 _SAY_WHICH = "say which with header (--header or --no-header)"
-
-
-class _Layout(NamedTuple):
-    separator: str | None
-    first_line: int
-    width: int
-    ends: tuple[int, int]
-    weight: int | None
-    plain: bool  # the opening rows are nothing but numbers
-    named: bool  # no column is numbers
-    doubtful: bool  # the first row could be a header
 
 
 def read_edges(file: IO[str], weights: str, header: bool | None) -> Graph:
@@ -48,7 +33,7 @@ def read_edges(file: IO[str], weights: str, header: bool | None) -> Graph:
     while count < _HEAD and (line := file.readline()):
         head.append(line)
         count += not (is_blank(line) or is_comment(line))
-    layout = _layout(head, weights, header)
+    layout = layout_of(head, weights, header)
     opening = "".join(head[layout.first_line - 1 :])
     if layout.plain and file.seekable():
         graph = _read_numbers(file, opening, layout, weights)
@@ -59,100 +44,7 @@ def read_edges(file: IO[str], weights: str, header: bool | None) -> Graph:
     return _read_text(opening + file.read(), layout, weights)
 
 
-def _without_attributes(text: str) -> str:
-    """NetworkX writes an edge's data as a dictionary."""
-    return _NETWORKX.sub(lambda found: f" {found[1] or 1}", text) if "{" in text else text
-
-
-def _layout(head: list[str], weights: str, header: bool | None) -> _Layout:
-    text = _without_attributes("".join(head))
-    separator = separator_of(text.split("\n"))
-    table = Table(text, separator)
-    if not len(table):
-        raise InputError("it holds no edges")
-    rows, width = table.rows(), table.commonest_width()
-    body = [cells for _, cells in rows if len(cells) == width]
-    body = body[min(3, len(body) // 2) :]
-    numeric = [all(map(_NUMBER.fullmatch, column)) for column in zip(*body, strict=True)]
-    first = next(
-        i for i in range(len(rows)) if _is_data(rows, i, width, numeric) or i == len(rows) - 1
-    )
-    if header and first == 0:
-        first = 1
-    elif header is None and named_ends(rows[first][1]) and not _recurs(rows, first):
-        first += 1
-    elif header is False:
-        first = next(i for i, (_, cells) in enumerate(rows) if len(cells) == width)
-    if first == len(rows) or width < 2:
-        raise InputError(
-            f"line {rows[-1][0]}: expected edges, found {shown(' '.join(rows[-1][1]))}"
-        )
-    names = _names(head, rows, first, width, separator) if header is not False else None
-    skip = 0 if names is None or names[0] or width < 3 else 1  # the row numbers of a data frame
-    if names is None and width > 3 and weights != "pattern":
-        raise InputError(
-            f"line {rows[first][0]}: there are {width} columns, and no header to say which holds "
-            "the weights; add one, or set weights (--weights) to pattern"
-        )
-    v, u, weight = chosen_columns(
-        range(width) if names is None else names[skip:], numeric[skip:], weights
-    )
-    ends = v + skip, u + skip
-    plain = (
-        all(numeric)
-        and '"' not in head[-1]
-        and all(_WHOLE.fullmatch(c[e]) for c in body for e in ends)
-    )
-    doubtful = header is None and first == 0 and names is None
-    return _Layout(
-        separator,
-        rows[first][0],
-        width,
-        ends,
-        weight and weight + skip,
-        plain,
-        not any(numeric),
-        doubtful,
-    )
-
-
-def _is_data(rows: list[Row], index: int, width: int, numeric: list[bool]) -> bool:
-    """A damaged first row is data, to be reported, and not a title to be skipped."""
-    cells = rows[index][1]
-    if all(map(_NUMBER.fullmatch, cells)):
-        return True
-    fitting = [
-        bool(_NUMBER.fullmatch(cell))
-        for cell, number in zip(cells, numeric, strict=False)
-        if number
-    ]
-    if len(cells) == width and (all(fitting) or 2 * sum(fitting) >= max(2, len(fitting))):
-        return True
-    return len(cells) > 1 and _recurs(rows, index) and not any(numeric[:2])
-
-
-def _recurs(rows: list[Row], index: int) -> bool:
-    labels = set(rows[index][1][:2])
-    return any(labels.intersection(cells[:2]) for _, cells in rows[index + 1 :])
-
-
-def _names(
-    head: list[str], rows: list[Row], first: int, width: int, separator: str | None
-) -> list[str] | None:
-    """The columns' names: the row above the data, or a comment there that names the two ends."""
-    for _, names in rows[:first]:  # a row of units may come between
-        if len(names) == width and named_ends(names):
-            return names
-    if first and len(rows[first - 1][1]) >= width:
-        names = rows[first - 1][1]
-        if separator or len(names) == width == 2:
-            return names[:width]
-    above = [line for line in head[: rows[first][0] - 1] if is_comment(line)]
-    names = re.split(rf"\s*[\s{separator or ''}]\s*", above[-1].strip("#% \t\n")) if above else []
-    return names if len(names) == width and named_ends(names) else None
-
-
-def _read_numbers(file: IO[str], opening: str, layout: _Layout, weights: str) -> Graph | None:
+def _read_numbers(file: IO[str], opening: str, layout: Layout, weights: str) -> Graph | None:
     """The quick way. Returns None at anything unusual, for the careful way to read or explain."""
     try:
         lines = read_lines(file, layout.first_line, "#%", layout.separator or "", opening)
@@ -173,8 +65,8 @@ def _read_numbers(file: IO[str], opening: str, layout: _Layout, weights: str) ->
     )
 
 
-def _read_text(text: str, layout: _Layout, weights: str) -> Graph:
-    table = Table(_without_attributes(text), layout.separator, layout.first_line)
+def _read_text(text: str, layout: Layout, weights: str) -> Graph:
+    table = Table(without_attributes(text), layout.separator, layout.first_line)
     needed = max(*layout.ends, layout.weight or 0) + 1
     for row in np.flatnonzero((table.widths < needed) | (table.widths > layout.width))[:1]:
         raise InputError(
@@ -184,7 +76,7 @@ def _read_text(text: str, layout: _Layout, weights: str) -> Graph:
     names, places = _names_in(table, table.columns(layout.ends).ravel())
     _check_labels(names, places, table, layout)
     labels: Sequence[Hashable] = names
-    if all(map(_WHOLE.fullmatch, names)):
+    if all(map(WHOLE.fullmatch, names)):
         labels, renumbered = numbered([int(re.split("[.,]", name)[0]) for name in names])
         places = renumbered[places]
     values = None if layout.weight is None else _weights(table, layout.weight)
@@ -196,12 +88,12 @@ def _names_in(table: Table, codes: Array) -> tuple[list[str], Array]:
     firsts = np.full(len(table.texts), len(codes))
     np.minimum.at(firsts, codes, np.arange(len(codes)))
     used = np.argsort(firsts)[: np.count_nonzero(firsts < len(codes))]
-    names, places = numbered([table.texts[code] for code in used.tolist()])
-    firsts[used] = places
-    return list(map(str, names)), firsts[codes]
+    names: Any = [table.texts[code] for code in used.tolist()]
+    names, firsts[used] = (names, np.arange(len(used))) if table.plain else numbered(names)
+    return names, firsts[codes]
 
 
-def _check_labels(names: list[str], places: Array, table: Table, layout: _Layout) -> None:
+def _check_labels(names: list[str], places: Array, table: Table, layout: Layout) -> None:
     if layout.doubtful and layout.named and len(places) > 2 and places[2:].min() > places[:2].max():
         raise InputError(
             f"line {layout.first_line}: "
@@ -240,7 +132,7 @@ def _weights(table: Table, column: int) -> Array:
     for cell in cells:
         text = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
         try:
-            value = int(text) if "." not in text and _WHOLE.fullmatch(text) else float(text)
+            value = int(text) if "." not in text and WHOLE.fullmatch(text) else float(text)
         except ValueError:
             value = math.nan
         if not math.isfinite(value) or "_" in text:
@@ -250,7 +142,7 @@ def _weights(table: Table, column: int) -> Array:
     return weights
 
 
-def _graph(labels: Any, places: Array, values: Any, layout: _Layout, weights: str) -> Graph:
+def _graph(labels: Any, places: Array, values: Any, layout: Layout, weights: str) -> Graph:
     counted = layout.doubtful and len(places) > 2 and labels[places[1]] == len(places) // 2 - 1
     if counted and labels[places[0]] - labels[places[2:].max()] in (0, 1):
         raise InputError(

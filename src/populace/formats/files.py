@@ -15,6 +15,7 @@ from typing import IO, Any, TypeAlias
 from populace.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+_BLOCK = 2**18  # characters at a time, which stay in cache and keep Ctrl-C responsive
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
@@ -55,6 +56,13 @@ def opening_of(path: PathLike) -> str:
     with reading(path) as file:
         opening: str = file.read(2**18)
     return opening
+
+
+def blocks_of(file: IO[str], opening: str = "") -> Iterator[str]:
+    """`opening` and the rest of a file, in whole lines."""
+    while text := "".join([opening, file.read(_BLOCK), file.readline()]):
+        yield text if text.endswith("\n") else text + "\n"
+        opening = ""
 
 
 def shown(text: str) -> str:

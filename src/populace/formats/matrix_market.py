@@ -8,7 +8,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
-from populace.formats.files import shown
+from populace.formats.files import blocks_of, shown
 from populace.graphs.pairs import check_order
 from populace.jit import kernel
 
@@ -44,7 +44,7 @@ def read_matrix(file: IO[str]) -> Any:
     """A square matrix, sparse or dense."""
     from scipy.io import mmread
 
-    text = file.read()
+    text = _opening(file)
     banner = BANNER.search(text)
     kinds = banner and _KINDS.fullmatch(" ".join(banner[1].lower().split()))
     sizes = banner and _SIZES.search(text, banner.end())
@@ -63,62 +63,79 @@ def read_matrix(file: IO[str]) -> Any:
     n, columns, *entries = map(int, sizes[1].split())
     if n != columns:
         raise InputError(f"line {line}: matrix is {n} x {columns}, not square")
-    body = text[sizes.end() :] + "\n"
-    body = re.sub(r"%.*", "", body) if "%" in body else body
-    body = (
-        re.sub(r"(?<![eE])\+(?=[\d.])", "", body)
-        if "+" in body and (" +" in body or "\n+" in body)
-        else body
-    )
     triangle = n * (n + 1 - 2 * (kinds[3] == "skew-symmetric")) // 2
     count = entries[0] if sparse else n * n if kinds[3] == "general" else triangle
-    data = body.encode()
-    _check_entries(data, line, count, kinds[2], sparse)
+    clean = io.BytesIO()
+    clean.write(f"%%MatrixMarket {kinds[0].replace('double', 'real')}\n{sizes[1]}\n".encode())
+    found = _copy_entries(file, clean, line + 1, kinds[2], sparse)
+    if found != count:
+        raise InputError(
+            f"line {line}: the header promises {count:,} entries, but the file has {found:,}"
+        )
     check_order(n, 2 * count)
     if count == 0:
         from scipy.sparse import coo_array
 
         return coo_array((n, n))
-    clean = f"%%MatrixMarket {kinds[0].replace('double', 'real')}\n{sizes[1]}"
     try:
-        return mmread(io.BytesIO(clean.encode() + data), spmatrix=False)
+        clean.seek(0)
+        return mmread(clean, spmatrix=False)
     except (ValueError, OverflowError) as error:
         cause = re.sub(r"^Line (\d+)", lambda found: f"line {int(found[1]) + line - 2}", str(error))
         raise InputError(cause) from error
 
 
-def _check_entries(body: bytes, line: int, count: int, field: str, sparse: bool) -> None:
-    """SciPy reads as much of a number as it understands, so 1,5 would be 1."""
+def _opening(file: IO[str]) -> str:
+    """As far as the line of sizes, which is the first after the banner that is not a comment."""
+    lines, announced = [], False
+    for line in iter(file.readline, ""):
+        lines.append(line)
+        if announced and _SIZES.match(line):
+            break
+        announced = announced or bool(BANNER.match(line))
+    return "".join(lines)
+
+
+def _copy_entries(file: IO[str], clean: IO[bytes], line: int, field: str, sparse: bool) -> int:
+    """Returns their number. SciPy reads what it understands of a number, so 1,5 would be 1."""
     width = 2 * sparse + {"pattern": 0, "complex": 2}.get(field, 1)
-    whole = width if field == "integer" else 2 * sparse
-    lines, stuck = _count_entries(np.frombuffer(body, np.uint8), _NEXT, width, whole)
-    if stuck >= 0:
-        found = body[body.rfind(b"\n", 0, stuck) + 1 : body.index(b"\n", stuck)].decode().strip()
-        line += body.count(b"\n", 0, stuck)
-        raise InputError(
-            f"line {line}: expected {'row, column and ' * sparse}{field} entry, "
-            f"separated by spaces and with no decimal commas, but found {shown(found)}"
-        )
-    if lines != count:
-        raise InputError(
-            f"line {line}: the header promises {count:,} entries, but the file has {lines:,}"
-        )
+    whole, count = width if field == "integer" else 2 * sparse, 0
+    for text in blocks_of(file):
+        block = (re.sub(r"%.*", "", text) if "%" in text else text).encode()
+        entries, lines, stuck = _count_entries(np.frombuffer(block, np.uint8), _NEXT, width, whole)
+        if stuck:  # SciPy refuses a leading plus sign
+            block = re.sub(rb"(?<!\S)\+(?=[\d.])", b"", block)
+            entries, lines, stuck = _count_entries(
+                np.frombuffer(block, np.uint8), _NEXT, width, whole
+            )
+        if stuck:
+            found = block.split(b"\n")[lines].decode().strip()
+            raise InputError(
+                f"line {line + lines}: expected {'row, column and ' * sparse}{field} entry, "
+                f"separated by spaces and with no decimal commas, but found {shown(found)}"
+            )
+        clean.write(block)
+        count, line = count + entries, line + lines
+    return count
 
 
 @kernel
-def _count_entries(text: Array, following: Array, width: int, whole: int) -> tuple[int, int]:
-    """Lines of `width` numbers, the first `whole` being whole. Also where one is not, or -1."""
-    state, column, lines = _GAP, 0, 0
-    for at, byte in enumerate(text):
+def _count_entries(text: Array, following: Array, width: int, whole: int) -> tuple[int, int, bool]:
+    """An entry is a line of `width` numbers, of which the first `whole` are whole.
+
+    Returns how many entries and lines were passed, and whether the next line is at fault.
+    """
+    state, column, entries, lines = _GAP, 0, 0, 0
+    for byte in text:
         if byte != ord(" ") and byte != ord("\t") and byte != ord("\n"):
             state = following[state, byte]
             continue
         if state != _GAP:
             if state != _WHOLE and (column < whole or state not in (_FRACTION, _EXPONENT)):
-                return lines, at
+                return entries, lines, True
             state, column = _GAP, column + 1
-        if byte == ord("\n") and column:
-            if column != width:
-                return lines, at
-            column, lines = 0, lines + 1
-    return lines, -1
+        if byte == ord("\n"):
+            if column and column != width:
+                return entries, lines, True
+            column, entries, lines = 0, entries + (column > 0), lines + 1
+    return entries, lines, False

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from populace.arrays import Array, exact
 from populace.errors import InputError, require
 from populace.formats.files import Output, PathLike, reading, shown, suffix_of
-from populace.formats.numbers import header_numbers, read_lines
+from populace.formats.headers import header_numbers
+from populace.formats.numbers import read_lines
 from populace.formats.triples import Rows
 from populace.graphs.mesh import Mesh
 

@@ -7,7 +7,8 @@ import numpy as np
 from populace.arrays import MAX_INDEX, Array, exact
 from populace.errors import InputError
 from populace.formats.adjacency import LineOf, check_lists, neighbours_from
-from populace.formats.numbers import Lines, header_numbers, read_lines, write_lines
+from populace.formats.headers import header_numbers
+from populace.formats.numbers import Lines, read_lines, write_lines
 from populace.graphs.graph import Graph
 
 COMMENT = "%#"

@@ -1,7 +1,5 @@
 """Text that consists of lines of numbers, read and written at compiled speed."""
 
-import re
-from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -9,12 +7,11 @@ import numpy as np
 from populace.arrays import MAX_INDEX, Array
 from populace.errors import InputError
 from populace.formats.decimals import convert
-from populace.formats.files import shown
+from populace.formats.files import blocks_of
 from populace.jit import kernel
 from populace.jit.bits import load_word, lowest_bit, multiply, shift_right
 
-_BLOCK = 2**18  # characters at a time, which stay in cache and keep Ctrl-C responsive
-_PADDING = b"\n" + bytes(8)
+_PADDING = bytes(8)
 _OTHER, _BLANK, _NEWLINE, _COMMENT = range(4)  # kinds of byte
 _ALL_BYTES = 0x0101010101010101
 _MAX_DIGITS = 18  # longer numbers might overflow, and are left to Python
@@ -36,53 +33,6 @@ class Lines(NamedTuple):
     def line_of(self, index: int) -> int:
         """The line that holds values[index]."""
         return int(np.searchsorted(self.starts, index, "right")) - 1
-
-
-def first_numbers(file: IO[str], comment: str) -> tuple[str, int]:
-    """The first line that is not empty, a comment or a title in words, and its line number."""
-    number = 0
-    while line := file.readline():
-        number += 1
-        text = re.split(f"[{comment}]", line, maxsplit=1)[0]
-        if "\0" in text or (re.search(r"\d", text) and not re.search(r"[^\W\d]{2}", text)):
-            return text.strip(), number
-    return "", number
-
-
-def header_numbers(
-    file: IO[str], comment: str, expected: str, count: int, optional: int = 0
-) -> tuple[list[int], int, str]:
-    """The first line of numbers, its line number, and its separators."""
-    text, line = first_numbers(file, comment)
-    if not text:
-        raise InputError(f"expected {expected}, but there is none")
-    return _sizes(text, 0, line, expected, range(count, count + optional + 1))
-
-
-def _sizes(
-    text: str, at: int, line: int, expected: str, counts: range
-) -> tuple[list[int], int, str]:
-    sizes = re.findall(r"[^\s,;]+", text[at:])
-    if len(sizes) not in counts or not all(re.fullmatch("[0-9]{1,20}", size) for size in sizes):
-        raise InputError(f"line {line}: expected {expected}, found {shown(text.strip())}")
-    return list(map(int, sizes)), line, separators_in(text)
-
-
-def program_line(
-    file: IO[str], pattern: re.Pattern[str], expected: str, count: int, optional: int = 0
-) -> tuple[list[int], int, str]:
-    """The numbers that follow `pattern` in a `p` line, its line number, and its separators."""
-    for line, text in enumerate(iter(file.readline, ""), 1):
-        if opening := pattern.match(text):
-            return _sizes(text, opening.end(), line, expected, range(count, count + optional + 1))
-        if re.fullmatch(r"[eEnNhH]?[\s,;]*(-?\d+[\s,;]+){2,}", text):
-            raise InputError(f"line {line}: data comes before the line {expected}")
-    raise InputError(f"expected a line {expected}, but there is none")
-
-
-def separators_in(header: str) -> str:
-    """Commas separate numbers only if the header shows so. Otherwise they might be decimal."""
-    return ";," if "," in header else ";"
 
 
 def read_lines(
@@ -109,7 +59,8 @@ def read_lines(
         spelled[[ord(letter), ord(letter.upper())]] = number
     values, counts = [np.empty(0, np.int32)], [np.zeros(1, np.int32)]
     line, total, padded, room = first_line, 0, False, _new_room(0)
-    for block in _blocks(file, opening):
+    for text in blocks_of(file, opening):
+        block = text.replace("\N{NO-BREAK SPACE}", " ").encode() + _PADDING
         room = room if len(room.counts) >= len(block) else _new_room(len(block) * 9 // 8)
         found = _scan(np.frombuffer(block, np.uint8), kinds, spelled, *room)
         n_values, n_lines, n_odd, bits, zeros = found
@@ -126,12 +77,6 @@ def read_lines(
     per_line = np.delete(per_line, comments) if len(comments) else per_line
     starts, before = np.cumsum(per_line, out=per_line), comments - 1 - np.arange(len(comments))
     return Lines(np.concatenate(values), starts, first_line, before, padded)
-
-
-def _blocks(file: IO[str], opening: str) -> Iterator[bytes]:
-    while text := "".join([opening, file.read(_BLOCK), file.readline()]):
-        text, opening = text.replace("\N{NO-BREAK SPACE}", " "), ""
-        yield text.encode() + (_PADDING[1:] if text.endswith("\n") else _PADDING)
 
 
 class _Room(NamedTuple):

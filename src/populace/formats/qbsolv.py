@@ -3,7 +3,8 @@
 import re
 from typing import IO
 
-from populace.formats.numbers import program_line, read_lines
+from populace.formats.headers import program_line
+from populace.formats.numbers import read_lines
 from populace.formats.triples import Rows
 from populace.problems.coefficients import Terms
 

@@ -9,9 +9,9 @@ from populace.formats.chaco import read_chaco
 from populace.formats.edge_lists import read_edges
 from populace.formats.files import PathLike, opening_of, reading, suffix_of
 from populace.formats.gset import read_gset
+from populace.formats.headers import first_numbers
 from populace.formats.meshes import MESHIO_SUFFIXES, read_meshio, read_metis_mesh
 from populace.formats.metis import read_metis
-from populace.formats.numbers import first_numbers
 from populace.formats.scotch import read_scotch
 from populace.graphs.convert import convert
 from populace.graphs.graph import WEIGHTS, Graph

@@ -8,8 +8,8 @@ from populace.errors import InputError, one_of
 from populace.formats import cnf, qbsolv
 from populace.formats.bqp import read_biqmac, read_orlib
 from populace.formats.files import PathLike, opening_of, reading, suffix_of
+from populace.formats.headers import first_numbers
 from populace.formats.matrix_market import read_matrix
-from populace.formats.numbers import first_numbers
 from populace.formats.patterns import read_csv, read_npy
 from populace.formats.read_graph import SUFFIXES, format_of, marked_format, named_format, read_graph
 from populace.formats.triples import read_rows

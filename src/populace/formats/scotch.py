@@ -10,7 +10,8 @@ import numpy as np
 from populace.arrays import Array, exact
 from populace.errors import InputError
 from populace.formats.adjacency import LineOf, check_lists, neighbours_from, owner_of
-from populace.formats.numbers import first_numbers, read_lines
+from populace.formats.headers import first_numbers
+from populace.formats.numbers import read_lines
 from populace.graphs.graph import Graph
 from populace.graphs.labels import Ids
 from populace.jit import kernel

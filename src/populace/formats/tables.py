@@ -20,6 +20,7 @@ SPREADSHEET_ERROR = re.compile(r"\s*#(N/A|[A-Z/0]+[!?]|#{2,}[,;\t])")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _BLANKS = " \t\r\v\f\x1a\N{NO-BREAK SPACE}"
+_UNTIDY = re.compile(rf'"|[{_BLANKS}](?:\n|(?<=\n.))')
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -52,30 +53,38 @@ class Table:
     """The lines of a text that are neither empty nor comments, cut into cells.
 
     A kernel numbers the distinct cells, so Python handles each only once, however often it occurs.
+    If the cells are `plain` they needed no tidying, and so `texts` has no repeats.
     """
 
     def __init__(self, text: str, separator: str | None, first_line: int = 1) -> None:
-        data = f"{text}\n".encode()
-        most = data.count(b"\n") + sum(data.count(mark.encode()) for mark in separator or " \t")
+        data = np.frombuffer(f"{text}\n".encode(), np.uint8)
+        most = sum(int(np.count_nonzero(data == ord(mark))) for mark in "\n" + (separator or " \t"))
         if most > MAX_INDEX // 2:
             raise InputError(f"it holds more than {MAX_INDEX // 2:,} cells")
-        self._codes, spans, starts = _cut(
-            np.frombuffer(data, np.uint8), ord(separator or " "), most
-        )
-        raw = [data[first:end].decode().strip(_BLANKS) for first, end in spans.tolist()]
-        self.texts = [_unquoted(cell) if cell[:1] == '"' else cell for cell in raw]
-        if not text.isascii():
-            self.texts = [unicodedata.normalize("NFC", cell) for cell in self.texts]
+        self._codes, spans, starts = _cut(data, ord(separator or " "), most)
+        distinct = _joined(data, spans).tobytes().decode()
+        raw = distinct.split("\n")[:-1]
+        self.texts, self.plain = raw, distinct.isascii() and not _UNTIDY.search(f"\n{distinct}")
+        if not self.plain:
+            raw = [
+                cell.strip(_BLANKS)
+                for cell in unicodedata.normalize("NFC", distinct).split("\n")[:-1]
+            ]
+            self.texts = [_unquoted(cell) if cell[:1] == '"' else cell for cell in raw]
         widths = _widths(self._codes, starts, np.fromiter(map(bool, self.texts), bool, len(raw)))
         filled = np.flatnonzero(widths)
-        marked = np.array([cell[:1] in "#%" and is_comment(cell) for cell in raw], bool)
+        marked = np.zeros(len(raw), bool)
+        if "#" in distinct or "%" in distinct:
+            marked[:] = [cell[:1] in "#%" and is_comment(cell) for cell in raw]
         comment = marked[self._codes[starts[filled]]]
         self.comments = [
             (first_line + i, self._cells(starts[i], widths[i])) for i in filled[comment].tolist()
         ]
         kept = filled[~comment]
         self.lines, self.widths, self._starts = first_line + kept, widths[kept], starts[kept]
-        unclosed = [code for code, cell in enumerate(self.texts) if cell[:1] == "\n"]
+        unclosed = (
+            [] if self.plain else [code for code, cell in enumerate(self.texts) if cell == "\n"]
+        )
         for at in np.flatnonzero(np.isin(self._codes, unclosed)) if unclosed else ():
             if (line := first_line + starts.searchsorted(at, "right") - 1) in self.lines:
                 raise InputError(
@@ -95,11 +104,9 @@ class Table:
 
     def commonest_width(self) -> int:
         """The last row wins a draw, since titles come first."""
-        return int(
-            (
-                2 * np.bincount(self.widths) + (np.arange(self.widths.max() + 1) == self.widths[-1])
-            ).argmax()
-        )
+        votes = 2 * np.bincount(self.widths)
+        votes[self.widths[-1]] += 1
+        return int(votes.argmax())
 
     def columns(self, columns: Iterable[int], first: int = 0) -> Array:
         """Places in `texts`, for the rows from `first` on, which must be wide enough."""
@@ -109,14 +116,9 @@ class Table:
 
 def _unquoted(cell: str) -> str:
     """A cell whose quotation marks do not close becomes a line break, which no other holds."""
-    quoted = _QUOTED.fullmatch(cell)
-    return (
-        quoted[1].replace('""', '"').strip(_BLANKS)
-        if quoted
-        else cell
-        if cell.count('"') % 2 == 0
-        else "\n"
-    )
+    if quoted := _QUOTED.fullmatch(cell):
+        return quoted[1].replace('""', '"').strip(_BLANKS)
+    return "\n" if cell.count('"') % 2 else cell
 
 
 @kernel(inline=True)
@@ -160,6 +162,17 @@ def _cut(text: Array, separator: int, most: int) -> tuple[Array, Array, Array]:
         if text[end] == ord("\n"):
             starts[lines + 1], lines = cells, lines + 1
     return codes[:cells], spans[:distinct], starts[: lines + 1]
+
+
+@kernel(allocates=True)
+def _joined(text: Array, spans: Array) -> Array:
+    """Each span on a line of its own, for Python to decode all at once."""
+    lines, size = np.empty(len(text), np.uint8), 0
+    for span in spans:
+        for byte in text[span[0] : span[1]]:
+            lines[size], size = byte, size + 1
+        lines[size], size = ord("\n"), size + 1
+    return lines[:size]
 
 
 @kernel(allocates=True)

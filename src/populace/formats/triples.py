@@ -6,7 +6,8 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
-from populace.formats.numbers import Lines, first_numbers, read_lines, separators_in
+from populace.formats.headers import first_numbers, separators_in
+from populace.formats.numbers import Lines, read_lines
 from populace.graphs.pairs import check_order
 from populace.problems.coefficients import Terms, check_size, indexed
 

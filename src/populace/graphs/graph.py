@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from populace.arrays import Array, exact, exact_sum, numeric
+from populace.arrays import MAX_WEIGHT, Array, exact, exact_sum, numeric
 from populace.errors import InputError, one_of
 
 WEIGHTS = ("values", "pattern", "abs")
@@ -150,8 +150,8 @@ def edge_weights_of(values: Array, weights: str, *, ones: bool = False) -> Any:
     if weights == "abs" and values.dtype.kind == "c":
         values = np.abs(values)
     values = exact("edge weights", values)
-    if values.dtype.kind == "f" and np.abs(values).max() > 1e290:
-        raise InputError("edge weights must be below 1e290; scale them down")
+    if values.dtype.kind == "f" and np.abs(values).max() > MAX_WEIGHT:
+        raise InputError(f"edge weights must be below {MAX_WEIGHT:g}; scale them down")
     if values.dtype.kind == "i" and values.min(initial=0) == -(2**63):
         raise InputError("edge weights must be above -2**63")
     return np.abs(values) if weights == "abs" else values
@@ -169,6 +169,6 @@ def _per_vertex(name: str, values: ArrayLike | None, n: int) -> Array | None:
         raise InputError(f"{name} must not be negative, but include {array.min()}")
     if array.dtype.kind == "i" and exact_sum(array) >= 2**63:
         raise InputError(f"whole {name} must add up to less than 2**63; scale them down")
-    if array.max(initial=0) > 1e290:
-        raise InputError(f"{name} must be below 1e290; scale them down")
+    if array.max(initial=0) > MAX_WEIGHT:
+        raise InputError(f"{name} must be below {MAX_WEIGHT:g}; scale them down")
     return array

@@ -8,7 +8,8 @@ from populace.arrays import MAX_INDEX, Array, numeric
 from populace.errors import InputError
 from populace.graphs.graph import Graph, edge_weights_of
 from populace.graphs.inspection import Flaw, find_flaws
-from populace.graphs.pairs import joined, masked, owners_of
+from populace.graphs.lists import masked, owners_of
+from populace.graphs.pairs import joined
 
 
 def from_matrix(source: Any, weights: str, *, copy: bool) -> Graph:

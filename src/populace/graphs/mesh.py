@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from populace.arrays import MAX_INDEX, Array, exact
 from populace.errors import InputError, whole_number
 from populace.graphs.graph import Graph
+from populace.graphs.lists import transposed
 from populace.graphs.pairs import check_order, joined
 from populace.jit import kernel
 
@@ -55,8 +56,8 @@ class Mesh:
         check_order(self.n_nodes, min(max(n_nodes, len(nodes)), MAX_INDEX))
         self._weights = weights
         # Transposing twice drops the repeated nodes of collapsed elements.
-        self._at_nodes = _transposed(starts.astype(np.int32), nodes.astype(np.int32), self.n_nodes)
-        self._of_elements = _transposed(*self._at_nodes, self.n_elements)
+        self._at_nodes = transposed(starts.astype(np.int32), nodes.astype(np.int32), self.n_nodes)
+        self._of_elements = transposed(*self._at_nodes, self.n_elements)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.n_elements:,} elements, {self.n_nodes:,} nodes)"
@@ -105,24 +106,6 @@ def _check_work(starts: Array) -> None:
         raise InputError(
             f"up to {np.diff(starts).max():,} elements or nodes meet, which is past the limit"
         )
-
-
-@kernel(allocates=True)
-def _transposed(starts: Array, members: Array, n: int) -> tuple[Array, Array]:
-    places, last = np.zeros(n + 2, np.int32), np.zeros(n, np.int32)
-    for owner in range(len(starts) - 1):
-        for member in members[starts[owner] : starts[owner + 1]]:
-            places[member + 2] += last[member] != owner + 1
-            last[member] = owner + 1
-    for member in range(2, n + 2):
-        places[member] += places[member - 1]
-    owners = np.empty(places[n + 1], np.int32)
-    for owner in range(len(starts) - 1):
-        for member in members[starts[owner] : starts[owner + 1]]:
-            if last[member] != -owner - 1:
-                owners[places[member + 1]], last[member] = owner, -owner - 1
-                places[member + 1] += 1
-    return places[: n + 1], owners
 
 
 @kernel(inline=True)

@@ -10,11 +10,14 @@ import numpy as np
 
 from populace.arrays import MAX_INDEX, Array
 from populace.errors import InputError
+from populace.graphs.lists import accumulate
 from populace.jit import kernel
-from populace.jit.bits import choose, prefetch
+from populace.jit.bits import choose, popcount, prefetch
+from populace.jit.lanes import load, mask_bits
 
 MAX_UNMENTIONED = 10**7  # vertices that exist only because some number is that large
 _AHEAD = 16
+_SHORT, _LANES = 56, 8
 
 
 class Lists(NamedTuple):
@@ -38,31 +41,37 @@ def joined(
     """Sorted adjacency lists, from vertices below `n` and int64 or float64 weights."""
     if 2 * len(first) > MAX_INDEX:
         raise InputError(f"the limit is {MAX_INDEX // 2:,} edges")
-    first, second = (np.ascontiguousarray(ends, np.int32) for ends in (first, second))
-    given = np.empty(0, np.int64) if weights is None else np.ascontiguousarray(weights)
-    starts, arcs = np.zeros(n + 2, np.int32), 2 * len(first)
-    lists = Lists(starts, np.empty(arcs, np.int32), np.empty(2 * len(given), given.dtype))
-    _distribute(first, second, given, lists)
-    lists = lists._replace(starts=starts[: n + 1])
-    if not _is_sorted(lists):
-        unsorted, lists = lists, Lists(lists.starts, *map(np.empty_like, lists[1:]))
-        _transpose(unsorted, lists._replace(starts=lists.starts.copy()))
-    size = _merge(lists, 2.0**63 if given.dtype.kind == "i" else np.inf)
+    given = np.empty(0, np.int64) if weights is None else weights
+    lists = distributed(n, first, second, given)
+    descents, repeats = _disorder(lists)
+    if descents:
+        lists = _sorted(lists)
+        repeats = _disorder(lists)[1]
+    size = (
+        _merge(lists, 2.0**63 if given.dtype.kind == "i" else np.inf) if repeats else _plain(lists)
+    )
     if size < 0:
         raise InputError("the weights of a repeated edge add up to 2**63 or more; scale them down")
     sums = lists.weights[:size]
     return lists.starts, lists.neighbours[:size], sums if (sums != 1).any() else None
 
 
+def distributed(n: int, first: Array, second: Array, weights: Array) -> Lists:
+    """Each pair at both its ends, as it comes. An arc against its pair holds ~neighbour."""
+    first, second = (np.ascontiguousarray(ends, np.int32) for ends in (first, second))
+    starts, neighbours = np.zeros(n + 2, np.int32), np.empty(2 * len(first), np.int32)
+    lists = Lists(starts, neighbours, np.empty(2 * len(weights), weights.dtype))
+    _distribute(first, second, np.ascontiguousarray(weights), lists)
+    return lists._replace(starts=starts[: n + 1])
+
+
 @kernel
 def _distribute(first: Array, second: Array, weights: Array, lists: Lists) -> None:
-    """An arc that runs against its pair holds ~neighbour."""
     starts = lists.starts
     for pair in range(len(first)):
         starts[first[pair] + 2] += 1
         starts[second[pair] + 2] += 1
-    for v in range(2, len(starts)):
-        starts[v] += starts[v - 1]
+    accumulate(starts)
     for pair in range(len(first)):
         v, u, later = first[pair], second[pair], min(pair + _AHEAD, len(first) - 1)
         _prefetch_row(lists, first[later] + 1)
@@ -83,17 +92,56 @@ def _prefetch_row(lists: Lists, v: int) -> None:
 
 
 @kernel(inline=True)
-def _end_of(lists: Lists, arc: int) -> int:
+def end_of(lists: Lists, arc: int) -> int:
     return int(lists.neighbours[arc] ^ lists.neighbours[arc] >> 31)
 
 
 @kernel
-def _is_sorted(lists: Lists) -> bool:
+def _disorder(lists: Lists) -> tuple[int, int]:
+    """How many arcs come before, and how many are equal to, the last one of their list."""
+    descents = repeats = 0
+    for arc in range(1, len(lists.neighbours)):  # one long loop, whose end is predictable
+        descents += end_of(lists, arc) < end_of(lists, arc - 1)
+        repeats += end_of(lists, arc) == end_of(lists, arc - 1)
+    for v in range(1, len(lists.starts) - 1):
+        arc = lists.starts[v]
+        if 0 < arc < lists.starts[v + 1]:
+            descents -= end_of(lists, arc) < end_of(lists, arc - 1)
+            repeats -= end_of(lists, arc) == end_of(lists, arc - 1)
+    return descents, repeats
+
+
+def _sorted(lists: Lists) -> Lists:
+    """Equal arcs stay in their order."""
+    if np.diff(lists.starts).max() <= _SHORT:
+        _rank(
+            lists, np.empty((2, _SHORT + _LANES), np.int32), np.empty_like(lists.weights[:_SHORT])
+        )
+        return lists
+    result = Lists(lists.starts, *map(np.empty_like, lists[1:]))
+    _transpose(lists, result._replace(starts=lists.starts.copy()))
+    return result
+
+
+@kernel
+def _rank(lists: Lists, copies: Array, weights: Array) -> None:
+    """Sort short lists in place and without a branch, by counting what precedes each arc."""
+    ends, arcs = copies[0], copies[1]
     for v in range(len(lists.starts) - 1):
-        for arc in range(lists.starts[v] + 1, lists.starts[v + 1]):
-            if _end_of(lists, arc) < _end_of(lists, arc - 1):
-                return False
-    return True
+        first, degree = lists.starts[v], lists.starts[v + 1] - lists.starts[v]
+        for index in range(degree):
+            ends[index], arcs[index] = end_of(lists, first + index), lists.neighbours[first + index]
+            if len(weights):
+                weights[index] = lists.weights[first + index]
+        for index in range(degree):
+            lower = equal = 0
+            for at in range(0, degree, _LANES):
+                lower |= mask_bits(load(ends, at, _LANES) < ends[index]) << at
+                equal |= mask_bits(load(ends, at, _LANES) == ends[index]) << at
+            place = first + popcount(lower & (1 << degree) - 1 | equal & (1 << index) - 1)
+            lists.neighbours[place] = arcs[index]
+            if len(weights):
+                lists.weights[place] = weights[index]
 
 
 @kernel
@@ -102,12 +150,20 @@ def _transpose(lists: Lists, result: Lists) -> None:
     last = len(lists.neighbours) - 1
     for v in range(len(lists.starts) - 1):
         for arc in range(lists.starts[v], lists.starts[v + 1]):
-            _prefetch_row(result, _end_of(lists, min(arc + _AHEAD, last)))
-            u = _end_of(lists, arc)
+            _prefetch_row(result, end_of(lists, min(arc + _AHEAD, last)))
+            u = end_of(lists, arc)
             place = result.starts[u]
             result.neighbours[place], result.starts[u] = v ^ lists.neighbours[arc] >> 31, place + 1
             if len(lists.weights):
                 result.weights[place] = lists.weights[arc]
+
+
+@kernel
+def _plain(lists: Lists) -> int:
+    """What `_merge` comes to without repeats or loops."""
+    for arc in range(len(lists.neighbours)):
+        lists.neighbours[arc] = end_of(lists, arc)
+    return len(lists.neighbours)
 
 
 @kernel
@@ -117,8 +173,8 @@ def _merge(lists: Lists, limit: float) -> int:
     size = arc = 0
     for v in range(len(starts) - 1):
         while arc < starts[v + 1]:
-            u, onward, back = _end_of(lists, arc), 0, 0
-            while arc < starts[v + 1] and _end_of(lists, arc) == u:
+            u, onward, back = end_of(lists, arc), 0, 0
+            while arc < starts[v + 1] and end_of(lists, arc) == u:
                 if len(weights) and u != v:
                     backwards = neighbours[arc] < 0
                     before = choose(backwards, back, onward)
@@ -134,13 +190,3 @@ def _merge(lists: Lists, limit: float) -> int:
             size += u != v
         starts[v + 1] = size
     return size
-
-
-def masked(starts: Array, neighbours: Array, keep: Array) -> tuple[Array, Array]:
-    """Adjacency lists with only the entries that `keep` marks."""
-    return np.concatenate([[0], np.cumsum(keep)]).astype(np.int32)[starts], neighbours[keep]
-
-
-def owners_of(starts: Array) -> Array:
-    """The vertex whose list each entry is in."""
-    return np.arange(len(starts) - 1, dtype=np.int32).repeat(np.diff(starts))

@@ -41,6 +41,10 @@ def numpy_stream(seed: int, *path: int, purpose: Purpose = Purpose.SOLVE) -> np.
     return np.random.default_rng(int(stream(seed, *path, purpose=purpose)[0]) % 2**64)
 
 
+def stream_from(rng: np.random.Generator) -> Array:
+    return rng.integers(2**62, size=1)
+
+
 def stream_for(seed: int | None) -> Array:
     """What a maker of random instances draws from."""
     seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
@@ -94,7 +98,7 @@ def shuffle(rng: Array, items: Array) -> None:
 
 @kernel(inline=True)
 def quick_next(state: int) -> int:
-    """One multiplication (Steele and Vigna 2022). The state is odd, and only its top is random."""
+    """One multiplication. The state is odd, and only its top is random."""
     following: int = multiply(state, _MULTIPLIER)[1]
     return following
 
@@ -114,7 +118,7 @@ def _table(distribution: str) -> Array:
 
 
 def new_noise(distribution: str, rng: np.random.Generator) -> Noise:
-    return Noise(_table(distribution), rng.integers(2**62, size=1) | 1)
+    return Noise(_table(distribution), stream_from(rng) | 1)
 
 
 @kernel(inline=True)

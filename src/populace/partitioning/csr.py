@@ -9,7 +9,7 @@ import numpy as np
 from populace.arrays import Array, exact_sum
 from populace.errors import InputError
 from populace.graphs.graph import Graph
-from populace.graphs.pairs import masked
+from populace.graphs.lists import masked
 from populace.jit import kernel
 
 # Totals up to which weights, and the gains made from them, fit in 32 and in 64 bits.
@@ -123,20 +123,6 @@ def even_spans(count: int, pieces: int) -> list[tuple[int, int]]:
     if pieces == 1:
         return [(0, count)]
     return list(pairwise(count * piece // pieces for piece in range(pieces + 1)))
-
-
-@kernel(allocates=True)
-def group_by(labels: Array, n_labels: int) -> tuple[Array, Array]:
-    """The positions with label i are members[starts[i] : starts[i + 1]], in order."""
-    starts, members = np.zeros(n_labels + 2, np.int32), np.empty(len(labels), np.int32)
-    for label in labels:
-        starts[label + 2] += 1
-    for label in range(2, n_labels + 2):
-        starts[label] += starts[label - 1]
-    for position in range(len(labels)):
-        members[starts[labels[position] + 1]] = position
-        starts[labels[position] + 1] += 1
-    return starts[: n_labels + 1], members
 
 
 @kernel(allocates=True)

@@ -14,6 +14,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import NotFound
+from populace.graphs.torus import torus_neighbours
 from populace.jit.random import numpy_stream
 from populace.partitioning.draft import Draft
 from populace.partitioning.multilevel import Multilevel
@@ -81,9 +82,8 @@ def evolve(
 def _torus(size: int) -> list[list[int]]:
     """The neighbours of each site, on the squarest torus with at most `size` sites."""
     rows = math.isqrt(size)
-    sites = np.arange(size // rows * rows).reshape(rows, -1)
-    shifted = np.stack([np.roll(sites, s, axis).ravel() for axis in (0, 1) for s in (-1, 1)], 1)
-    return [[other for other in row if other != site] for site, row in enumerate(shifted.tolist())]
+    around = torus_neighbours(rows, size // rows).tolist()
+    return [[other for other in others if other != site] for site, others in enumerate(around)]
 
 
 def _stranger(multilevel: Multilevel, salt: int) -> Draft:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
-from populace.graphs.pairs import owners_of
+from populace.graphs.lists import owners_of
 from populace.jit import kernel
 from populace.jit.bits import lowest_bit
 from populace.partitioning.constrained.rules import FREE, Rules

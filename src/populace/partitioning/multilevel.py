@@ -1,7 +1,7 @@
 """The multilevel scheme: coarsen, then on the way back split the parts and refine them.
 
-Parts are bisected as soon as a level has enough vertices for it ("deep" multilevel partitioning,
-Gottesbüren et al. 2021). So every bisection is of a tiny graph, whatever k is.
+Parts are bisected as soon as a level has enough vertices for it ("deep" multilevel
+partitioning). So every bisection is of a tiny graph, whatever k is.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
 from populace.partitioning.balance import Balance
-from populace.partitioning.coarsening.hierarchy import NO_LABELS, Level, coarsen
+from populace.partitioning.coarsening.hierarchy import NO_LABELS, Level, coarsen, overlay
 from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
 from populace.partitioning.initial.bisection import Tries
@@ -61,7 +61,7 @@ class Multilevel:
     def cycle(self, parts: Array, salt: int, other: Array | None = None) -> Draft:
         """A V-cycle from `parts`, which merges no vertices that it or `other` separates."""
         k = self.balance.k
-        labels = parts if other is None else parts * np.int32(k) + other
+        labels = parts if other is None else overlay(parts, other)
         levels, coarsest = self._coarsen(_CYCLE_UNTIL * k, salt, labels)
         for level in levels:
             parts = level.restrict(parts)

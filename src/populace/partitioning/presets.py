@@ -9,7 +9,7 @@ from populace.partitioning.draft import Draft
 from populace.partitioning.initial.bisection import Tries
 from populace.partitioning.refinement.fm import FM
 from populace.partitioning.refinement.pairs import Pairs
-from populace.partitioning.refinement.unbalanced import Unbalanced
+from populace.partitioning.refinement.unbalanced import refine_unbalanced
 
 Step = Callable[[Draft, Budget], None]
 _TRIES = Tries(relaxed=2, grown=2)
@@ -35,10 +35,10 @@ _DEEP_FM = FM(
     rounds=8, min_progress=0.0005, patience=25, seed_loss=2, depth=4, two_way_patience=200
 )
 
-FAST = Preset(on_meshes=(FM(),), on_networks=(Unbalanced(), FM()))
+FAST = Preset(on_meshes=(FM(),), on_networks=(refine_unbalanced, FM()))
 DEFAULT = Preset(
     on_meshes=(_DEEP_FM,),
-    on_networks=(Unbalanced(), _DEEP_FM),
+    on_networks=(refine_unbalanced, _DEEP_FM),
     on_finest_meshes=(Pairs(flows=True, share=0.15, layers=6),),
     polish=True,
     steps=2,

@@ -9,8 +9,9 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import NotFound
+from populace.graphs.lists import group_by
 from populace.jit import kernel
-from populace.partitioning.csr import Csr, arcs_of, group_by, subgraph, weight_of
+from populace.partitioning.csr import Csr, arcs_of, subgraph, weight_of
 from populace.partitioning.draft import Draft
 from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.refinement.repair import finished

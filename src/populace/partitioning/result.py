@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from populace.arrays import Array, exact, exact_sum
+from populace.arrays import Array, exact, exact_sum, stated_sum
 from populace.budget import Budget
 from populace.errors import InputError, whole_number
 from populace.graphs.convert import as_graph
@@ -98,19 +98,6 @@ def checked_parts(name: str, parts: Any, graph: Graph, k: int, *, lowest: int = 
     return numbers.astype(np.int32)
 
 
-def matching_numbers(wanted: Array, parts: Array, k: int) -> Array:
-    """A new number for each part, so that as many vertices as possible get the wanted one."""
-    from scipy.sparse import coo_array, eye_array, hstack
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    overlaps = coo_array((np.ones(len(parts)), (parts, wanted)), (k, k)).tocsr()
-    # Each part may stay unmatched, in a column of its own, and then takes a number that is left.
-    padded = hstack([overlaps, eye_array(k) / (2 * k)], "csr")
-    numbers: Array = min_weight_full_bipartite_matching(padded, maximize=True)[1]
-    numbers[numbers >= k] = np.setdiff1d(np.arange(k), numbers)
-    return numbers.astype(np.int32)
-
-
 def measure(
     graph: Graph,
     parts: Array,
@@ -134,8 +121,7 @@ def measure(
     weights, sizes = graph._edge_weights, graph._vertex_sizes
     cut: float = sum(map(len, arcs))
     if weights is not None:
-        weights = weights[np.concatenate(arcs)]
-        cut = math.fsum(weights) if weights.dtype.kind == "f" else exact_sum(weights)
+        cut = stated_sum(weights[np.concatenate(arcs)])
     volume = (
         int(touched.sum()) if sizes is None else np.dot(sizes[vertices].astype(object), touched)
     )

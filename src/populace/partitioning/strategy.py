@@ -20,7 +20,7 @@ from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.presets import Preset
 from populace.partitioning.refinement.state import State
 from populace.partitioning.regrouping import regroup
-from populace.partitioning.result import matching_numbers
+from populace.partitioning.renumbering import matching_numbers
 
 _FINISHING_SECONDS_PER_ARC = 3e-8  # to end the run in hand, and measure the best
 _TRIES, _TRYING_WORK = (6, 20), 10**6  # at a first valid partition under constraints
@@ -56,7 +56,7 @@ def run_preset(
         report(draft.cut, 3 / (3 + preset.steps))
     timed, optimal = budget.time_limit < math.inf, False
     if (preset.exact or timed) and graph.n <= exact.MAX_VERTICES and not budget.spent():
-        parts, optimal = exact.search(graph, rules or _plain_rules(graph, balance), draft.cut)
+        parts, optimal = _search_exactly(multilevel, rules, draft.cut)
         draft = draft if parts is None else multilevel.draft_of(parts)
     # A start is to be improved, not replaced, unless there is time set aside for that.
     if not optimal and (timed or (preset.steps and start is None)):
@@ -68,9 +68,14 @@ def run_preset(
     return draft.state, optimal
 
 
-def _plain_rules(graph: Csr, balance: Balance) -> Rules:
-    loads, free = graph.vertex_weights[:, None].astype(np.int64), np.full(graph.n, FREE, np.int32)
-    return Rules(loads, balance.caps[:, None].copy(), free, BY_CUT, False)
+def _search_exactly(
+    multilevel: Multilevel, rules: Rules | None, to_beat: int
+) -> tuple[Array | None, bool]:
+    graph, caps = multilevel.graph, multilevel.balance.caps
+    if rules is None:
+        loads, free = graph.vertex_weights.astype(np.int64), np.full(graph.n, FREE, np.int32)
+        rules = Rules(loads[:, None], caps[:, None].copy(), free, BY_CUT, False)
+    return exact.search(graph, rules, to_beat)
 
 
 def _first(multilevel: Multilevel, rules: Rules | None, start: Array | None) -> Draft:
@@ -88,9 +93,7 @@ def _first(multilevel: Multilevel, rules: Rules | None, start: Array | None) -> 
             if plain:
                 raise
         if attempt == 0 and graph.n <= exact.MAX_VERTICES:
-            parts, ended = exact.search(
-                graph, rules or _plain_rules(graph, balance), exact.NO_BOUND
-            )
+            parts, ended = _search_exactly(multilevel, rules, exact.NO_BOUND)
             if parts is not None:
                 return multilevel.draft_of(parts)
             if ended:

@@ -7,7 +7,7 @@ import numpy as np
 from populace.arrays import Array, numeric
 from populace.errors import InputError, require
 from populace.graphs.convert import as_graph
-from populace.graphs.pairs import owners_of
+from populace.graphs.lists import owners_of
 from populace.partitioning.result import checked_parts
 from populace.plots.canvas import axes_for
 

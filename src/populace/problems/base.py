@@ -124,6 +124,10 @@ class Problem(ABC):
         """The value of an assignment, given in order or by label, in the problem's own sense."""
         return self._value(self.checked(x))
 
+    def best_of(self, assignments: list[Array]) -> Array:
+        choose = max if self.maximize else min
+        return choose(assignments, key=self._value) if len(assignments) > 1 else assignments[0]
+
     def checked(self, x: ArrayLike | Mapping[Any, int]) -> Array:
         if isinstance(x, Mapping):
             if x.keys() != set(self.variables):

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from populace.arrays import MAX_INDEX, Array, exact, numeric
+from populace.arrays import MAX_INDEX, MAX_WEIGHT, Array, exact, numeric
 from populace.errors import InputError
 from populace.graphs.convert import is_networkx
 from populace.graphs.labels import numbered
 
 MAX_VARIABLES = 10**8
-_LARGEST = 1e290
 
 
 class Terms(NamedTuple):
@@ -25,7 +24,9 @@ class Terms(NamedTuple):
 
 def coefficients(name: str, values: Any) -> Array:
     array = exact(name, values)
-    if array.size and (max(array.max(), -float(array.min())) > _LARGEST or array.min() == -(2**63)):
+    if array.size and (
+        max(array.max(), -float(array.min())) > MAX_WEIGHT or array.min() == -(2**63)
+    ):
         raise InputError(f"{name} are too large; scale them down")
     return array
 
@@ -92,8 +93,8 @@ def with_diagonal(terms: Terms, name: str, linear: Mapping[Hashable, Any]) -> Te
     for label in linear.keys() - index.keys():
         raise InputError(f"{name} names the variable {label!r}, which the matrix does not have")
     positions = np.array([index[label] for label in linear], np.int32)
-    return joined(terms, indexed(name, terms.labels, positions, positions, list(linear.values())))
+    return added(terms, indexed(name, terms.labels, positions, positions, list(linear.values())))
 
 
-def joined(first: Terms, second: Terms) -> Terms:
+def added(first: Terms, second: Terms) -> Terms:
     return Terms(first.labels, *map(np.concatenate, zip(first[1:], second[1:], strict=True)))

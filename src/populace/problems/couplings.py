@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
-from populace.graphs.pairs import owners_of
+from populace.graphs.lists import owners_of
+from populace.graphs.pairs import Lists, distributed, end_of
 from populace.jit import kernel
 
 
@@ -27,37 +28,21 @@ class Couplings(NamedTuple):
 
 def coupled(n: int, rows: Array, columns: Array, values: Array) -> Couplings:
     """From pairs in any order. Repeats add up; loops, and sums of zero, are dropped."""
-    size = 2 * len(values)
-    result = Couplings(np.zeros(n + 2, np.int32), np.empty(size, np.int32), np.empty(size))
-    _distribute(rows, columns, values, result)
-    size = _merge_repeats(result, np.zeros(n))
-    return Couplings(result.starts[: n + 1], result.neighbours[:size], result.values[:size])
+    lists = distributed(n, rows, columns, values.astype(float, copy=False))
+    size = _merge_repeats(lists, np.zeros(n))
+    return Couplings(lists.starts, lists.neighbours[:size], lists.weights[:size])
 
 
 @kernel
-def _distribute(rows: Array, columns: Array, values: Array, result: Couplings) -> None:
-    starts = result.starts
-    for entry in range(len(values)):
-        starts[rows[entry] + 2] += 1
-        starts[columns[entry] + 2] += 1
-    for v in range(2, len(starts)):
-        starts[v] += starts[v - 1]
-    for entry in range(len(values)):
-        for v, u in (rows[entry], columns[entry]), (columns[entry], rows[entry]):
-            arc = starts[v + 1]
-            result.neighbours[arc], result.values[arc], starts[v + 1] = u, values[entry], arc + 1
-
-
-@kernel
-def _merge_repeats(result: Couplings, sums: Array) -> int:
-    starts, neighbours, values = result
+def _merge_repeats(lists: Lists, sums: Array) -> int:
+    starts, neighbours, values = lists
     size = first = 0
     for v in range(len(sums)):
         for arc in range(first, starts[v + 1]):
-            sums[neighbours[arc]] += values[arc]
+            sums[end_of(lists, arc)] += values[arc]
         sums[v] = 0
         for arc in range(first, starts[v + 1]):
-            u = neighbours[size] = neighbours[arc]
+            u = neighbours[size] = end_of(lists, arc)
             value = values[size] = sums[u]
             size += value != 0
             sums[u] = 0

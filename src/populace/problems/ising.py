@@ -9,8 +9,8 @@ from populace.arrays import Array, exact_sum
 from populace.errors import InputError
 from populace.graphs.convert import is_networkx
 from populace.problems.coefficients import (
+    added,
     coefficients,
-    joined,
     terms_of,
     with_diagonal,
 )
@@ -47,16 +47,16 @@ class Ising(Quadratic):
             raise InputError(f"h has {len(h)} entries, but there are {len(terms.labels)} variables")
         else:
             every = np.arange(len(h), dtype=np.int32)
-            both = joined(couplings, terms._replace(rows=every, columns=every, values=h))
+            both = added(couplings, terms._replace(rows=every, columns=every, values=h))
         super().__init__(both, offset, maximize=False)
         self.offset += exact_sum(terms.values[loops]) if loops.any() else 0
 
     def _active(self, x: Array) -> Array:
-        _, rows, columns, values = self._terms
+        _, rows, columns, values = self.terms
         active: Array = values * x[rows] * np.where(rows == columns, 1, x[columns])
         return active
 
     def _spin_form(self) -> SpinForm:
-        _, rows, columns, values = self._terms
+        _, rows, columns, values = self.terms
         linear = rows == columns
         return SpinForm(1.0, np.bincount(rows[linear], values[linear], self.n_variables), 0.0)

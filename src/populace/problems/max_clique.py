@@ -1,6 +1,5 @@
 """The heaviest clique, or independent set, of a graph."""
 
-import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from populace.arrays import Array, exact_sum
+from populace.arrays import Array, rounding_error, stated_sum
 from populace.errors import InputError
 from populace.graphs.convert import as_graph
 from populace.jit import kernel
@@ -108,8 +107,7 @@ class MaxClique(Problem):
             raise InputError(f"x is not {kind}: vertex {self.variables[v]!r} does not fit")
 
     def _value(self, x: Array) -> float:
-        chosen = self._weights[x == 1]
-        return math.fsum(chosen) if chosen.dtype.kind == "f" else exact_sum(chosen)
+        return stated_sum(self._weights[x == 1])
 
     def solution(self, plain: Solution) -> Solution:
         members = [self.variables[v] for v in np.flatnonzero(plain.x).tolist()]
@@ -133,8 +131,7 @@ class MaxClique(Problem):
 
     @cached_property
     def resolution(self) -> float:  # type: ignore[override]
-        total = float(self.rivalry.weights.sum())
-        return 0.0 if self._weights.dtype.kind == "i" and total < 2**50 else 1e-15 * total
+        return rounding_error(self._weights, float(self.rivalry.weights.sum()))
 
     def model(self, agents: int) -> CliqueModel:
         penalty = float(self.rivalry.weights.max(initial=0))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from populace.arrays import MAX_INDEX, Array, exact_sum, numeric
 from populace.errors import InputError, whole_number
+from populace.graphs.lists import transposed
 from populace.jit import kernel
 from populace.problems.base import Problem
 from populace.problems.coefficients import MAX_VARIABLES
@@ -18,6 +19,7 @@ from populace.result import Solution
 
 HARD = -1  # in place of a weight
 _SOFT_BITS = 31
+_LOST, _BROKEN = range(2)  # soft weight, and hard clauses
 
 
 class Formula(NamedTuple):
@@ -40,13 +42,13 @@ def cost_of(formula: Formula, broken: int, lost: int) -> int:
 
 class MaxSATModel(NamedTuple):
     formula: Formula
-    tallies: Array  # [agent, soft weight lost or hard clauses broken]
+    tallies: Array  # [agent, _LOST or _BROKEN]
 
     def assess(self, strings: Array, agent: int) -> Any:
-        self.tallies[agent, 0] = self.tallies[agent, 1] = 0
+        self.tallies[agent, _LOST] = self.tallies[agent, _BROKEN] = 0
         for clause in range(len(self.formula.weights)):
             _tally(self, strings, agent, clause, -1, 1)
-        return cost_of(self.formula, self.tallies[agent, 1], self.tallies[agent, 0])
+        return cost_of(self.formula, self.tallies[agent, _BROKEN], self.tallies[agent, _LOST])
 
     def reassess(self, strings: Array, agent: int, variable: int, value: int, cost: Any) -> Any:
         formula = self.formula
@@ -55,7 +57,7 @@ class MaxSATModel(NamedTuple):
                 formula.occurrence_starts[literal], formula.occurrence_starts[literal + 1]
             ):
                 _tally(self, strings, agent, formula.occurrences[at], literal, sign)
-        return cost_of(formula, self.tallies[agent, 1], self.tallies[agent, 0])
+        return cost_of(formula, self.tallies[agent, _BROKEN], self.tallies[agent, _LOST])
 
 
 @kernel(inline=True)
@@ -124,7 +126,7 @@ class MaxSAT(Problem):
         total = int(weights[weights != HARD].sum())
         coarsening = max(0, total.bit_length() - _SOFT_BITS)
         self.formula = Formula(
-            starts, coded, weights, *_invert(starts, coded, n), total, coarsening
+            starts, coded, weights, *transposed(starts, coded, 2 * n), total, coarsening
         )
         self.lowest_cost = -total
 
@@ -188,17 +190,3 @@ def _tidy(starts: Array, literals: Array, weights: Array, n: int) -> tuple[Array
             kept += 1
         first = end
     return starts[: kept + 1], literals[:size], weights[:kept]
-
-
-@kernel(allocates=True)
-def _invert(starts: Array, literals: Array, n: int) -> tuple[Array, Array]:
-    places, occurrences = np.zeros(2 * n + 2, np.int32), np.empty(len(literals), np.int32)
-    for literal in literals:
-        places[literal + 2] += 1
-    for literal in range(2, len(places)):
-        places[literal] += places[literal - 1]
-    for clause in range(len(starts) - 1):
-        for literal in literals[starts[clause] : starts[clause + 1]]:
-            occurrences[places[literal + 1]] = clause
-            places[literal + 1] += 1
-    return places[: 2 * n + 1], occurrences

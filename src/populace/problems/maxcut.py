@@ -7,7 +7,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.graphs.convert import convert, is_networkx
 from populace.graphs.edges import of_pairs
-from populace.graphs.pairs import owners_of
+from populace.graphs.lists import owners_of
 from populace.problems.coefficients import Terms, check_size, terms_of
 from populace.problems.quadratic import Quadratic, SpinForm
 
@@ -36,11 +36,11 @@ class MaxCut(Quadratic):
         super().__init__(Terms(labels, rows[upper], graph._neighbours[upper], values), offset, True)
 
     def _active(self, x: Array) -> Array:
-        _, rows, columns, values = self._terms
+        _, rows, columns, values = self.terms
         sides = x.astype(bool)
         return values.compress(sides.take(rows) != sides.take(columns))
 
     def _spin_form(self) -> SpinForm:
         # An edge adds w (1 - s_u s_v) / 2.
-        half = float(self._terms.values.sum(dtype=float)) / 2
+        half = float(self.terms.values.sum(dtype=float)) / 2
         return SpinForm(-0.5, np.zeros(self.n_variables), half)

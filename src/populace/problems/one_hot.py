@@ -85,7 +85,7 @@ class OneHot(Problem):
         option_of = np.empty(self.n_variables + 1, np.int32)
         option_of[self._variable_of] = np.arange(n)
         group_of = np.arange(len(self.firsts)).repeat([*self.alphabet.counts, 1])
-        _, rows, columns, values = self._qubo._terms
+        _, rows, columns, values = self._qubo.terms
         rows, columns = option_of[rows], option_of[columns]
         columns[rows == columns] = n
         apart = group_of[rows] != group_of[columns]  # other products are always zero

@@ -156,13 +156,9 @@ class Perceptron(Problem):
 
     @property
     def _margin_type(self) -> Any:
-        return (
-            np.int8
-            if self.n_variables < 2**8
-            else np.int16
-            if self.n_variables < 2**16
-            else np.int32
-        )
+        if self.n_variables < 2**8:
+            return np.int8
+        return np.int16 if self.n_variables < 2**16 else np.int32
 
     @cached_property
     def _tables(self) -> tuple[Array, Array]:

@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from populace.arrays import Array, exact_sum
+from populace.arrays import Array, exact_sum, rounding_error
 from populace.errors import real_number
 from populace.jit import kernel
 from populace.problems.base import Problem
 from populace.problems.coefficients import Terms
 from populace.problems.couplings import Couplings, coupled
+from populace.problems.strings import trait
 
 
 class SpinModel(NamedTuple):
@@ -39,7 +40,7 @@ class SpinModel(NamedTuple):
 
 @kernel(inline=True)
 def _spin(strings: Array, agent: int, v: int) -> int:
-    return 2 * int(strings[agent, v >> 6] >> (v & 63) & 1) - 1
+    return 2 * trait(strings[agent], v, 0) - 1
 
 
 @kernel(inline=True)
@@ -63,17 +64,17 @@ class Quadratic(Problem):
     cost_type = np.float64
 
     def __init__(self, terms: Terms, offset: float, maximize: bool) -> None:
-        self._terms, self.n_variables = terms, len(terms.labels)
+        self.terms, self.n_variables = terms, len(terms.labels)
         real_number("offset", offset)
         self.offset = int(offset) if isinstance(offset, numbers.Integral) else float(offset)
         self.maximize = maximize
 
     @property
     def variables(self) -> Sequence[Hashable]:
-        return self._terms.labels
+        return self.terms.labels
 
     def __repr__(self) -> str:
-        sizes = f"{self.n_variables:,} variables, {len(self._terms.values):,} coefficients"
+        sizes = f"{self.n_variables:,} variables, {len(self.terms.values):,} coefficients"
         return f"{type(self).__name__}({sizes})"
 
     @abstractmethod
@@ -91,7 +92,7 @@ class Quadratic(Problem):
         return exact_sum(active) + self.offset
 
     @cached_property
-    def _form(self) -> SpinForm:
+    def form(self) -> SpinForm:
         form = self._spin_form()
         return form._replace(constant=form.constant + self.offset)
 
@@ -101,36 +102,34 @@ class Quadratic(Problem):
     @cached_property
     def glass(self) -> Couplings:
         """With the extra spin. Lower energy is better, also where the value is maximised."""
-        n, (_, rows, columns, values) = self.n_variables, self._terms
+        n, (_, rows, columns, values) = self.n_variables, self.terms
         return self._coupled(
             np.concatenate([rows, np.arange(n, dtype=np.int32)]),
             np.concatenate([columns, np.full(n, n, np.int32)]),
-            np.concatenate([values * self._form.factor, self._form.fields]),
+            np.concatenate([values * self.form.factor, self.form.fields]),
             n + 1,
         )
 
     def to_cost(self, value: float) -> float:
-        return (self._form.constant - value) if self.maximize else (value - self._form.constant)
+        return (self.form.constant - value) if self.maximize else (value - self.form.constant)
 
     def to_value(self, cost: float) -> float:
-        return self.rounded(self._form.constant + (-cost if self.maximize else cost))
+        return self.rounded(self.form.constant + (-cost if self.maximize else cost))
 
     def rounded(self, value: float) -> float:
         """A whole number, if the coefficients are."""
-        whole = self._terms.values.dtype.kind == "i" and isinstance(self.offset, int)
+        whole = self.terms.values.dtype.kind == "i" and isinstance(self.offset, int)
         return round(value) if whole else float(value)
 
     @cached_property
     def resolution(self) -> float:  # type: ignore[override]
-        """Sums of small whole numbers are exact in floats. Other sums are a little out."""
-        magnitude = float(np.abs(self.glass.values).sum()) + abs(self._form.constant)
-        return (
-            0.0 if self._terms.values.dtype.kind == "i" and magnitude < 2**50 else 1e-15 * magnitude
-        )
+        (factor, fields, constant), values = self.form, self.terms.values
+        pairs = abs(factor) * float(np.abs(values).sum(dtype=float))
+        return rounding_error(values, 2 * (pairs + float(np.abs(fields).sum())) + abs(constant))
 
     @cached_property
     def _model(self) -> SpinModel:
-        (_, rows, columns, values), (factor, fields, _) = self._terms, self._form
+        (_, rows, columns, values), (factor, fields, _) = self.terms, self.form
         glass = self._coupled(rows, columns, values * factor, self.n_variables)
         return SpinModel(glass, fields * (-1.0 if self.maximize else 1.0))
 
@@ -138,7 +137,7 @@ class Quadratic(Problem):
         return self._model
 
     def work_per_flip(self) -> int:
-        return 8 + 2 * len(self._terms.values) // (self.n_variables + 1)
+        return 8 + 2 * len(self.terms.values) // (self.n_variables + 1)
 
     def from_spins(self, spins: Array) -> Array:
         """The assignments that rows of spins, each with the extra one last, stand for."""

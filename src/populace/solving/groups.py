@@ -14,7 +14,8 @@ from populace.pulse import Pulse, beat
 from populace.replicator.binary import LANES
 from populace.replicator.simplex import select
 from populace.solving.quadratic.glass import Glass
-from populace.solving.restarts import Attempt, Heuristic, Record, Scored, offer, touch
+from populace.solving.record import Record, offer, touch
+from populace.solving.restarts import Attempt, Heuristic, Scored
 
 _SCANNED = 4000  # options at most, for each move
 _TENURES = (0.02, 0.1, 0.3)  # shares of the groups

@@ -31,19 +31,18 @@ _EXACT_BITS_OF_UNKNOWN_WORK = 12
 def search(
     problem: Problem, method: Method, budget: Budget, goal: float, starts: list[Array], count: int
 ) -> Answer:
-    quadratic = method == "auto" and isinstance(problem, Quadratic)
     if count > 1 and problem.repairs:
         raise InputError(f"n_solutions does not apply to a {type(problem).__name__}")
-    if count > 1 and not (quadratic or method == "exhaustive"):
+    if method == "auto" and isinstance(problem, Quadratic):
+        from populace.solving.quadratic.search import search
+
+        return search(problem, budget, goal, starts, count)
+    if count > 1 and method != "exhaustive":
         raise InputError('n_solutions needs method="exhaustive", or "auto" on a quadratic problem')
     if isinstance(method, Culture):
         from populace.culture.engine import run_culture
 
         return run_culture(problem, method, budget, goal)
-    if quadratic and isinstance(problem, Quadratic):
-        from populace.solving.quadratic.search import search
-
-        return search(problem, budget, goal, starts, count)
     if count == 1:
         goal = max(goal, problem.lowest_cost)
     if isinstance(method, Replicator):
@@ -78,11 +77,8 @@ def _auto(problem: Problem, budget: Budget, goal: float, starts: list[Array]) ->
     bits = _EXACT_BITS if problem.work_per_flip() < 1000 else _EXACT_BITS_OF_UNKNOWN_WORK
     if strings <= min(2**bits, problem.evaluations_left() - len(starts)):
         answer = search_exhaustively(problem, budget, goal)
-        if starts:  # the search may have been cut short
-            choose = max if problem.maximize else min
-            candidates = [answer.x, *(problem.to_x(problem.to_traits(x)) for x in starts)]
-            answer = answer._replace(x=choose(candidates, key=problem._value))
-        return answer
+        given = [problem.to_x(problem.to_traits(x)) for x in starts]
+        return answer._replace(x=problem.best_of([answer.x, *given]))  # it may have been cut short
     heuristic = _heuristic(problem)
     if heuristic is None:
         from populace.solving.generic.search import search

@@ -21,7 +21,8 @@ from populace.problems.base import assess
 from populace.problems.perceptron import LANES, Perceptron, PerceptronModel
 from populace.problems.strings import set_trait
 from populace.pulse import Pulse, beat
-from populace.solving.restarts import Attempt, Heuristic, Record, Scored, offer, touch
+from populace.solving.record import Record, offer, touch
+from populace.solving.restarts import Attempt, Heuristic, Scored
 
 _DAMPING = 0.1
 _LAST_REINFORCEMENT = 0.9

@@ -10,48 +10,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
-from populace.jit import kernel
-from populace.jit.random import numpy_stream
+from populace.jit.random import numpy_stream, stream_from
 from populace.problems.base import Answer, Problem
 from populace.pulse import Pulse, pulsing
 from populace.race import Race
 from populace.replicator.settings import Replicator
 from populace.result import Stop
+from populace.solving.record import Record
 
 _MOST_DOUBLINGS = 14
 _FIRST_BEAT = 2**19
 
 Scored = tuple[float, Array]  # a cost, and the traits that have it
-
-
-class Record(NamedTuple):
-    """The best traits that a walk has met. Saving copies only those that were touched since."""
-
-    traits: Array
-    cost: Array
-    touched: Array  # a list, with its length first
-    listed: Array
-
-
-@kernel(inline=True)
-def touch(record: Record, variable: int) -> None:
-    record.touched[record.touched[0] + 1] = variable
-    record.touched[0] += not record.listed[variable]
-    record.listed[variable] = True
-
-
-@kernel(inline=True)
-def offer(record: Record, traits: Array, cost: Any) -> None:
-    if cost < record.cost[0]:
-        for variable in record.touched[1 : record.touched[0] + 1]:
-            record.traits[variable], record.listed[variable] = traits[variable], False
-        record.touched[0], record.cost[0] = 0, cost
 
 
 @dataclass
@@ -68,7 +44,7 @@ class Attempt:
     tell: Callable[[float, float], bool]  # takes a cost and the share done; says whether to go on
 
     def stream(self) -> Array:
-        return self.rng.integers(2**62, size=1)
+        return stream_from(self.rng)
 
     def carry_on(self, share: float = 0) -> bool:
         return self.tell(math.inf, share)

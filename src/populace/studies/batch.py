@@ -8,7 +8,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
-from populace.culture.ensemble import AsGiven, Ensemble
+from populace.culture.ensemble import FLIPPED, FROZEN, RELAXED, SOLVED, AsGiven, Ensemble
 from populace.culture.settings import Culture
 from populace.errors import InputError
 from populace.jit import kernel
@@ -22,7 +22,6 @@ from populace.studies.families import Family
 from populace.studies.store import as_text
 from populace.studies.tally import Tally
 
-_SOLVED, _FROZEN = range(2)  # and then the flips and the relaxation time
 _TOLERANCE = 1e-12  # relative, for values that are not whole
 
 
@@ -114,7 +113,7 @@ def run_batch(design: Design, instances: range, budget: Budget) -> Tally | None:
             done, seconds = now.stop, seconds + budget.seconds - began
     if budget.stop:
         return None
-    if outcomes[:, _SOLVED].max() > 1:
+    if outcomes[:, SOLVED].max() > 1:
         raise InputError("a run did better than the optimum that the factory gave")
     solved, frozen, flips, times = outcomes.transpose(1, 0, 2)
     return Tally.of(solved, frozen, flips, times, seconds)
@@ -146,12 +145,9 @@ def _run_singly(
             callback=lambda _: budget.stop is not None,
         )
         gap = 0 if result.value == optimum else sign * (result.value - optimum)
-        outcome[_SOLVED] = (gap <= slack) + (gap < -slack)
+        outcome[SOLVED] = (gap <= slack) + (gap < -slack)
         if culture:
-            outcome[_FROZEN:] = (
-                result.stop == "frozen",
-                result.stats["flips"],
-                result.stats["relaxation_time"],
-            )
+            outcome[FROZEN], outcome[FLIPPED] = result.stop == "frozen", result.stats["flips"]
+            outcome[RELAXED] = result.stats["relaxation_time"]
         if budget.stop:
             return

@@ -106,7 +106,7 @@ def relaxation(cells: Sequence[Cell], statistic: str = "relaxation_mean") -> Fit
 
 def cost_exponent(collapsed: Fit, relaxed: Fit) -> Estimate:
     """At a fixed P, N grows as F**(1 / beta), and so T as F**(alpha / beta + delta)."""
-    beta, beta_error = (collapsed.parameters[0])
-    alpha, alpha_error), (delta, delta_error), _ = (relaxed.parameters)
+    beta, beta_error = collapsed.parameters[0]
+    (alpha, alpha_error), (delta, delta_error), _ = relaxed.parameters
     error = math.hypot(alpha * beta_error / beta**2, alpha_error / beta, delta_error)
     return Estimate(alpha / beta + delta, error)

@@ -27,6 +27,16 @@ class Level(NamedTuple):
         return coarse
 
 
+def overlay(first: Array, second: Array) -> Array:
+    """Labels that are equal only where both of these are. Neither may be negative."""
+    width = int(second.max()) + 1
+    if (int(first.max()) + 1) * width < 2**31:
+        return (first * np.int32(width) + second).astype(np.int32, copy=False)
+    return np.unique(first.astype(np.int64) * width + second, return_inverse=True)[1].astype(
+        np.int32
+    )
+
+
 def coarsen(
     graph: Csr,
     total: int,

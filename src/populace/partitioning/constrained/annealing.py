@@ -12,7 +12,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
-from populace.jit.random import Noise, below, new_noise, quick_next, window
+from populace.jit.random import Noise, below, new_noise, quick_next, stream_from, window
 from populace.partitioning.constrained.board import (
     ACTIVE,
     OVERLOADED,
@@ -34,9 +34,10 @@ _COLD = 0.15
 _SMOOTHING = 0.6  # what all of a vertex's edges count for, beside its volume
 _PUSH = 0.3  # the share of its excess by which a wall moves in a sweep
 _SETTLING_WORK = 10**6  # that may pass without progress
-_HURRIED_SWEEPS = (20, 80)  # after Ctrl-C, and after the time limit
+_UNWANTED_SWEEPS, _OVERDUE_SWEEPS = 20, 80  # of settling, once the budget is spent
 _GENTLE_SWEEPS = 12  # of settling, before vertices may jump to parts that they do not touch
 _PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 2000  # the latter, again with each sweep of settling
+_ARCS_AT_ONCE = 2**24  # that probes may search between looks at the clock
 _QUENCH = 3
 
 
@@ -52,8 +53,9 @@ class _Forces(NamedTuple):
 class _Sweep(NamedTuple):
     heat: float
     stiffness: float  # infinite for hard walls
-    jumps: bool = False
-    settling: int = 0  # unless 0, the count of such sweeps; stop once no part is too heavy
+    jumps: bool
+    settling: bool  # stop once no part is too heavy
+    effort: int  # in arcs, for each probe of a part's connectedness
 
 
 class Annealer:
@@ -79,12 +81,25 @@ class Annealer:
             smoothing,
             new_probe(graph.n if rules.contiguous else 0),
             new_noise("exponential", rng),
-            rng.integers(2**62, size=1),
+            stream_from(rng),
         )
 
+    def _unwanted(self) -> bool:
+        """Only the first valid partition is worth waiting for beyond the time limit."""
+        budget = self.budget
+        return budget.spent() and (budget.stop == "interrupted" or budget.has_answer)
+
     def _sweep(self, heat: float, stiffness: float, jumps: bool = False, settling: int = 0) -> None:
-        sweep = _Sweep(heat * self.unit, stiffness * self.unit, jumps, settling)
-        _sweep(self.graph, self.rules, self.board, self.forces, sweep)
+        effort = _PROBE_ARCS + _SETTLING_PROBE_ARCS * min(settling, 50)
+        sweep = _Sweep(heat * self.unit, stiffness * self.unit, jumps, settling > 0, effort)
+        count = _begin_sweep(self.board, jumps)
+        at_once = _ARCS_AT_ONCE // (effort if self.rules.contiguous else _PROBE_ARCS)
+        for first in range(0, count, at_once):
+            if self._unwanted():  # far probes could keep the caller waiting for seconds
+                sweep = sweep._replace(effort=_PROBE_ARCS)
+            vertices = self.board.active[first : min(count, first + at_once)]
+            _visit(self.graph, self.rules, self.board, self.forces, sweep, vertices)
+        _end_sweep(self.graph, self.rules, self.board, self.forces)
 
     def anneal(self, heat: float, sweeps: int, *, jumps: bool = False) -> None:
         excess = ((self.board.filled - self.rules.caps) * self.forces.units).max()
@@ -105,9 +120,8 @@ class Annealer:
             excess = (np.maximum(self.board.filled - self.rules.caps, 0) @ self.forces.units).sum()
             if excess < 0.9 * least:
                 least, last_gain = excess, sweep
-            hurried = (
-                self.budget.spent() and sweep > _HURRIED_SWEEPS[self.budget.stop == "time_limit"]
-            )
+            last = _UNWANTED_SWEEPS if self._unwanted() else _OVERDUE_SWEEPS
+            hurried = self.budget.spent() and sweep > last
             if not excess or hurried or sweep > last_gain + patience:
                 break
             gentle, stiffness = sweep < _GENTLE_SWEEPS, _STIFF * 1.3 ** min(sweep, 60)
@@ -178,8 +192,7 @@ def _try(
         return
     count = 0
     if rules.contiguous:
-        effort = _PROBE_ARCS + _SETTLING_PROBE_ARCS * min(sweep.settling, 50)
-        count = dependants(graph, board.parts, v, effort, forces.probe)
+        count = dependants(graph, board.parts, v, sweep.effort, forces.probe)
         if count < 0:
             return
     move(graph, rules, board, v, target)
@@ -194,23 +207,36 @@ def _try(
 
 
 @kernel
-def _sweep(graph: Csr, rules: Rules, board: Board, forces: _Forces, sweep: _Sweep) -> None:
-    k, kept = len(rules.caps), 0
-    for v in range(len(board.parts) if sweep.jumps else 0):
+def _begin_sweep(board: Board, jumps: bool) -> int:
+    """Returns how many vertices are to be visited."""
+    for v in range(len(board.parts) if jumps else 0):
         activate(board, v)
-    for v in board.active[: board.counters[ACTIVE]]:
+    return int(board.counters[ACTIVE])
+
+
+@kernel
+def _visit(
+    graph: Csr, rules: Rules, board: Board, forces: _Forces, sweep: _Sweep, vertices: Array
+) -> None:
+    for v in vertices:
         if rules.fixed[v] != FREE or (sweep.settling and not board.counters[OVERLOADED]):
             continue
         target = _target(graph, board, forces, v)
         if sweep.jumps and (target < 0 or below(forces.rng, 4) == 0):
-            target = below(forces.rng, k)
+            target = below(forces.rng, len(rules.caps))
         if target >= 0 and target != board.parts[v]:
             _try(graph, rules, board, forces, sweep, v, target)
+
+
+@kernel
+def _end_sweep(graph: Csr, rules: Rules, board: Board, forces: _Forces) -> None:
+    """Forget the vertices that have left the boundary, and move the walls."""
+    kept = 0
     for v in board.active[: board.counters[ACTIVE]]:
         board.active[kept], board.listed[v] = v, not is_inner(graph, board, v)
         kept += board.listed[v]
     board.counters[ACTIVE] = kept
-    for part in range(k):
+    for part in range(len(rules.caps)):
         for index, unit in enumerate(forces.units):
             excess = (board.filled[part, index] - rules.caps[part, index]) * unit
             push = _PUSH * (min(excess, 4.0) + 0.25 * (excess > 0))

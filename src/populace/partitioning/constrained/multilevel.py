@@ -6,7 +6,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import NotFound
-from populace.partitioning.coarsening.hierarchy import Level
+from populace.partitioning.coarsening.hierarchy import Level, overlay
 from populace.partitioning.constrained.annealing import Annealer
 from populace.partitioning.constrained.board import new_board, volume_of
 from populace.partitioning.constrained.connectivity import connect, pieces_of
@@ -65,11 +65,8 @@ class Constrained(Multilevel):
     def cycle(self, parts: Array, salt: int, other: Array | None = None) -> Draft:
         k, fixed = self.balance.k, self.rules.fixed
         parts = np.where(fixed == FREE, parts, fixed)
-        labels = (parts.astype(np.int64) * k + (0 if other is None else other)) * 2 + (
-            fixed == FREE
-        )
-        labels = np.unique(labels, return_inverse=True)[1] if k > 2**15 else labels
-        levels, coarsest = self._coarsen(_VERTICES_PER_PART * k, salt, labels.astype(np.int32))
+        labels = overlay(parts if other is None else overlay(parts, other), fixed == FREE)
+        levels, coarsest = self._coarsen(_VERTICES_PER_PART * k, salt, labels)
         for level in levels:
             parts = level.restrict(parts)
         rng = np.random.default_rng(salt % 2**63)

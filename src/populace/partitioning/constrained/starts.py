@@ -6,11 +6,12 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
+from populace.graphs.lists import group_by
 from populace.partitioning.constrained.connectivity import pieces_of
 from populace.partitioning.constrained.rules import FREE, Rules, totals
-from populace.partitioning.csr import Csr, group_by, subgraph
+from populace.partitioning.csr import Csr, subgraph
 from populace.partitioning.multilevel import Multilevel
-from populace.partitioning.result import matching_numbers
+from populace.partitioning.renumbering import matching_numbers
 
 
 def components_of(graph: Csr, rules: Rules) -> Array:

@@ -6,9 +6,10 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
+from populace.graphs.lists import group_by
 from populace.jit import kernel
 from populace.jit.random import scramble
-from populace.partitioning.csr import Csr, group_by, spans, subgraph
+from populace.partitioning.csr import Csr, spans, subgraph
 from populace.partitioning.draft import Draft
 from populace.partitioning.initial.bisection import Tries, bisect
 from populace.partitioning.refinement.state import State, reassign

@@ -62,8 +62,11 @@ def _fiedler_vector(request: Request, budget: Budget) -> Array:
     # Either operator has the Fiedler vector on top, once constant vectors are projected out.
     if np.bincount(distances.astype(int)).max() <= max(_FACTORISE_UP_TO, _FLAT * n**0.5):
         shifted = (laplacian + 1e-13 * sparse.eye_array(n)).tocsc()
-        options = {"SymmetricMode": True}
-        apply = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve
+        options = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+        factors = budget.unless_spent(lambda: splu(shifted, "MMD_AT_PLUS_A", **options))
+        if factors is None:
+            return distances
+        apply = factors.solve
     else:
         apply = (2 * sparse.eye_array(n) - laplacian).tocsr().dot
 

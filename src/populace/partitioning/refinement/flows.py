@@ -1,4 +1,4 @@
-"""The least balanced cut through a band, by flows with piercing (Hamann and Strasser 2018).
+"""The least balanced cut through a band, by flows with piercing.
 
 While the minimum cut leaves one side too light, a vertex far from the old boundary is tied to
 that side. The search gives up once the flow is as large as the old cut.

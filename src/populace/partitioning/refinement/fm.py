@@ -8,11 +8,12 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
+from populace.graphs.lists import group_by
 from populace.jit import kernel
-from populace.partitioning.csr import Csr, arcs_of, group_by
+from populace.partitioning.csr import Csr, arcs_of
 from populace.partitioning.draft import Draft
 from populace.partitioning.refinement.k_way import Effort, refine_k_way
-from populace.partitioning.refinement.moves import FORBIDDEN, Rules
+from populace.partitioning.refinement.moves import FORBIDDEN, Access
 from populace.partitioning.refinement.state import State, boundary_of
 from populace.partitioning.refinement.two_way import refine_two_way
 
@@ -56,7 +57,7 @@ class FM:
                 effort = Effort(
                     self.rounds, int(gain_per_seed * len(share)), self.patience, *losses
                 )
-                gain += refine_k_way(graph, state, Rules(limits, toll), share, effort)
+                gain += refine_k_way(graph, state, Access(limits, toll), share, effort)
             return gain
 
         gain, seeds = 0, boundary

@@ -11,7 +11,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.jit import kernel
 from populace.partitioning.csr import Csr, arcs_of, degree_of, weight_of
-from populace.partitioning.refinement.moves import Rules, Ties, best_move, gain_change, new_ties
+from populace.partitioning.refinement.moves import Access, Ties, best_move, gain_change, new_ties
 from populace.partitioning.refinement.queue import (
     LOCKED,
     Queues,
@@ -49,7 +49,7 @@ _BOUNDARY, _LOCKED = range(2)
 
 
 @kernel(allocates=True)
-def refine_k_way(graph: Csr, state: State, rules: Rules, seeds: Array, effort: Effort) -> int:
+def refine_k_way(graph: Csr, state: State, access: Access, seeds: Array, effort: Effort) -> int:
     """Search from `seeds`, and from the boundary that moves uncover. Returns the total gain."""
     n = len(state.parts)
     capacity = n + 4096
@@ -67,7 +67,7 @@ def refine_k_way(graph: Csr, state: State, rules: Rules, seeds: Array, effort: E
     work.lengths[_BOUNDARY] = len(seeds)
     total = 0
     for _ in range(effort.rounds):
-        gain = _round(graph, state, rules, effort, work)
+        gain = _round(graph, state, access, effort, work)
         total += gain
         if gain <= effort.min_gain:
             break
@@ -75,7 +75,7 @@ def refine_k_way(graph: Csr, state: State, rules: Rules, seeds: Array, effort: E
 
 
 @kernel(inline=True)
-def _round(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work) -> int:
+def _round(graph: Csr, state: State, access: Access, effort: Effort, work: _Work) -> int:
     gain = 0
     for least in (1, -effort.seed_loss):  # sure gains first
         position = 0
@@ -83,7 +83,7 @@ def _round(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work) 
             v = work.boundary[position]
             position += 1
             if state.gains[v] >= least and state.marks[v] == BOUNDARY:
-                gain += _search(graph, state, rules, effort, work, v)
+                gain += _search(graph, state, access, effort, work, v)
     for v in work.locked[: work.lengths[_LOCKED]]:
         state.marks[v] = BOUNDARY
     work.lengths[_LOCKED] = 0
@@ -91,7 +91,9 @@ def _round(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work) 
 
 
 @kernel(inline=True)
-def _search(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work, seed: int) -> int:
+def _search(
+    graph: Csr, state: State, access: Access, effort: Effort, work: _Work, seed: int
+) -> int:
     gains, queues = state.gains, work.queues
     clear(queues)
     v = seed
@@ -99,7 +101,7 @@ def _search(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work,
     while v >= 0 and pending + gains[v] >= -effort.depth:
         if min(room(queues), len(work.undo_values) - logged) < degree_of(graph, v) + 2:
             break
-        target, gain, onward = best_move(graph, state, rules, work.ties, v)
+        target, gain, onward = best_move(graph, state, access, work.ties, v)
         if target < 0 or graph.vertex_weights[v] >= state.weights[state.parts[v]] > 0:
             _lock(state, work, v)
         elif gain < gains[v]:  # the bound was loose, so another vertex may be better
@@ -113,7 +115,7 @@ def _search(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work,
             gains[v] = onward
             pending += gain
             floor = -effort.depth - min(pending, 0)
-            logged = _move(graph, state, rules, work, v, target, floor, logged)
+            logged = _move(graph, state, access, work, v, target, floor, logged)
             fruitless += 1
             if pending >= 0:
                 kept += pending
@@ -129,7 +131,7 @@ def _search(graph: Csr, state: State, rules: Rules, effort: Effort, work: _Work,
 def _move(
     graph: Csr,
     state: State,
-    rules: Rules,
+    access: Access,
     work: _Work,
     v: int,
     target: int,
@@ -143,7 +145,7 @@ def _move(
     for arc in arcs_of(graph, v):
         u = graph.neighbours[arc]
         part = parts[u]
-        if rules.limits[part] < 0:
+        if access.limits[part] < 0:
             continue
         logged = _log(work, logged, u, gains[u])
         gain = gains[u] + gain_change(state, part, source, target) * weight_of(graph, arc)

@@ -1,4 +1,4 @@
-"""Maximum flow by two search trees (Boykov and Kolmogorov 2004).
+"""Maximum flow by two search trees: the Boykov-Kolmogorov algorithm.
 
 When the flow is maximal, the trees are the two extreme minimum cuts. They survive the adding of
 terminals, so a cut that is too lopsided can be corrected without starting again.

@@ -13,7 +13,7 @@ from populace.partitioning.refinement.state import State
 FORBIDDEN = 2.0**62  # a toll that no gain can pay
 
 
-class Rules(NamedTuple):
+class Access(NamedTuple):
     """Which moves are allowed."""
 
     limits: Array  # on each part's weight; negative for a part that is out of bounds altogether
@@ -33,7 +33,7 @@ def new_ties(k: int) -> Ties:
 
 
 @kernel(inline=True)
-def best_move(graph: Csr, state: State, rules: Rules, ties: Ties, v: int) -> tuple[int, int, int]:
+def best_move(graph: Csr, state: State, access: Access, ties: Ties, v: int) -> tuple[int, int, int]:
     """The neighbouring part to which `v` has most ties, after tolls. Room breaks a draw.
 
     Returns that part (or -1), the gain, and a bound on the gain of moving on from there.
@@ -47,13 +47,13 @@ def best_move(graph: Csr, state: State, rules: Rules, ties: Ties, v: int) -> tup
         count += ties.weights[part] == 0
         ties.weights[part] += weight
         total += weight
-    toll = int(min(rules.toll * own_weight, FORBIDDEN))
+    toll = int(min(access.toll * own_weight, FORBIDDEN))
     target, best, most_room, target_tie = -1, 0, 2**63 - 1, 0
     for part in ties.parts[:count]:
         tie, ties.weights[part] = ties.weights[part], 0
-        if rules.limits[part] < 0:  # it is another thread's, so its weight must not be read
+        if access.limits[part] < 0:  # it is another thread's, so its weight must not be read
             continue
-        room = rules.limits[part] - state.weights[part] - own_weight
+        room = access.limits[part] - state.weights[part] - own_weight
         value = tie - choose(room < 0, toll, 0)
         better = (value > best) | ((value == best) & (room > most_room))
         target, best = choose(better, part, target), choose(better, value, best)

@@ -8,9 +8,9 @@ import numpy as np
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.errors import NotFound
+from populace.graphs.lists import group_by
 from populace.jit.random import numpy_stream
 from populace.partitioning.balance import Balance
-from populace.partitioning.csr import group_by
 from populace.partitioning.refinement.state import add_weights
 
 _SEARCH_NODES = 3_000_000

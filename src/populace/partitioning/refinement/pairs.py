@@ -7,9 +7,10 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
+from populace.graphs.lists import group_by
 from populace.jit import kernel
 from populace.jit.bits import lowest_bit
-from populace.partitioning.csr import Csr, arcs_of, group_by, spans
+from populace.partitioning.csr import Csr, arcs_of, spans
 from populace.partitioning.draft import Draft
 from populace.partitioning.refinement.band import Extent, band_between
 from populace.partitioning.refinement.flows import refine_by_flow

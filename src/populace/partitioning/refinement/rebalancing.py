@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from populace.arrays import Array
+from populace.graphs.lists import group_by
 from populace.jit import kernel
-from populace.partitioning.csr import Csr, arcs_of, group_by, weight_of
+from populace.partitioning.csr import Csr, arcs_of, weight_of
 from populace.partitioning.refinement.moves import (
     FORBIDDEN,
-    Rules,
+    Access,
     Ties,
     best_move,
     gain_change,
@@ -67,8 +68,8 @@ def drain(graph: Csr, state: State, reach: Reach) -> int:
     if reach == Reach.RELAY:
         order = _furthest_from_room_first(graph, state, starts, members, max(1.0, typical))
         limits[order] = _NO_LIMIT
-    rules = Rules(limits, FORBIDDEN)
-    return _drain_parts(graph, state, rules, order, starts, members, typical, anywhere)
+    access = Access(limits, FORBIDDEN)
+    return _drain_parts(graph, state, access, order, starts, members, typical, anywhere)
 
 
 @kernel(allocates=True)
@@ -108,7 +109,7 @@ class _Work(NamedTuple):
 def _drain_parts(
     graph: Csr,
     state: State,
-    rules: Rules,
+    access: Access,
     order: Array,
     starts: Array,
     members: Array,
@@ -121,12 +122,12 @@ def _drain_parts(
     work = _Work(queues, ties, np.empty(n, np.int64), np.empty(n, np.int32), spare, typical)
     gain, spare[1] = 0, _NO_LIMIT
     for part in order:
-        rules.limits[part] = state.caps[part]
+        access.limits[part] = state.caps[part]
         if state.weights[part] > state.caps[part]:
             clear(queues)
             for v in members[starts[part] : starts[part + 1]]:
                 push(queues, 0, v, _prioritise(graph, state, work, v))
-            gain += _evict(graph, state, rules, work, part, anywhere)
+            gain += _evict(graph, state, access, work, part, anywhere)
     return gain
 
 
@@ -139,14 +140,16 @@ def _prioritise(graph: Csr, state: State, work: _Work, v: int) -> int:
 
 
 @kernel(inline=True)
-def _evict(graph: Csr, state: State, rules: Rules, work: _Work, source: int, anywhere: bool) -> int:
+def _evict(
+    graph: Csr, state: State, access: Access, work: _Work, source: int, anywhere: bool
+) -> int:
     parts, gains, marks = state.parts, state.gains, state.marks
     total = n_locked = 0
     while state.weights[source] > state.caps[source]:
         v = top(work.queues, 0, work.priorities, marks)
         if v < 0:
             break
-        target, gain, onward = best_move(graph, state, rules, work.ties, v)
+        target, gain, onward = best_move(graph, state, access, work.ties, v)
         if target < 0 and anywhere:
             target = _part_with_room(state, work.spare, graph.vertex_weights[v])
         if target >= 0 and gain < gains[v]:

@@ -1,10 +1,8 @@
-"""Refinement that overfills parts for a moment (after Maas, Gottesbüren and Seemaier 2024).
+"""Refinement that overfills parts for a moment.
 
 In a network with hubs the parts are soon full, and that blocks every good move. Yet leaves are
 cheap to evict. So moves may overfill a part at a toll of about what evicting will cost.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,30 +15,23 @@ from populace.partitioning.refinement.fm import FM
 from populace.partitioning.refinement.rebalancing import Reach, drain
 from populace.partitioning.refinement.state import State, outside_and_inside
 
+_TOLL = 1.5  # times the estimated cost of evicting
 _SAMPLE = 251
 _CHEAP_SHARE = 0.25
 _ONE_ROUND = FM(rounds=1)
 
 
-@dataclass(frozen=True)
-class Unbalanced:
-    """One try for each of `tolls`, which are multiples of the estimated cost of evicting."""
-
-    tolls: tuple[float, ...] = (1.5,)
-
-    def __call__(self, draft: Draft, budget: Budget) -> None:
-        graph, state = draft.graph, draft.state
-        for toll in self.tolls:
-            saved = [array.copy() for array in state]
-            before = draft.rank()
-            _ONE_ROUND.search(draft, toll * _eviction_cost(graph, state), budget)
-            draft.survey(budget)
-            draft.cut -= drain(graph, state, Reach.ANYWHERE)
-            _ONE_ROUND(draft, budget)
-            if draft.rank() > before:
-                for array, old in zip(state, saved, strict=True):
-                    array[:] = old
-                draft.cut = before[1]
+def refine_unbalanced(draft: Draft, budget: Budget) -> None:
+    graph, state = draft.graph, draft.state
+    saved, before = [array.copy() for array in state], draft.rank()
+    _ONE_ROUND.search(draft, _TOLL * _eviction_cost(graph, state), budget)
+    draft.survey(budget)
+    draft.cut -= drain(graph, state, Reach.ANYWHERE)
+    _ONE_ROUND(draft, budget)
+    if draft.rank() > before:
+        for array, old in zip(state, saved, strict=True):
+            array[:] = old
+        draft.cut = before[1]
 
 
 def _eviction_cost(graph: Csr, state: State) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.jit import kernel, view
 from populace.problems.max_sat import HARD, Formula, cost_of
-from populace.solving.restarts import Record, offer, touch
+from populace.solving.record import Record, offer, touch
 
 SOFT_COUNT, HARD_COUNT, LOST, GOOD = range(4)  # counters
 TRUE, SUPPORT, WEIGHT, PLACE = range(4)  # what is kept about a clause

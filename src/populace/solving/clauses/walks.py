@@ -8,7 +8,7 @@ from populace.arrays import Array
 from populace.jit import kernel
 from populace.jit.random import Noise, below, quick_next, window
 from populace.problems.max_sat import Formula
-from populace.pulse import Pulse, beat
+from populace.pulse import Pulse, beat, work_left
 from populace.solving.clauses.state import (
     GOOD,
     HARD_COUNT,
@@ -22,7 +22,7 @@ from populace.solving.clauses.state import (
     raise_gain,
     report,
 )
-from populace.solving.restarts import Record
+from populace.solving.record import Record
 
 _SAMPLES = 15  # of the variables with a gain
 _HEAVIEST = 2**30
@@ -40,9 +40,9 @@ def anneal(
     pulse: Pulse,
 ) -> None:
     report(formula, state, record)
-    draw, allowed = noise.state[0], pulse.work[0]
+    draw, allowed = noise.state[0], work_left(pulse)
     while record.cost[0] > goal:
-        temperature = cold + (hot - cold) * pulse.work[0] / allowed
+        temperature = cold + (hot - cold) * work_left(pulse) / allowed
         for variable in range(len(state.bits)):
             draw, work = quick_next(draw), 2
             if state.gains[variable] > -temperature * noise.table[window(draw)]:

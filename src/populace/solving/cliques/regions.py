@@ -11,8 +11,17 @@ from populace.jit import kernel, view
 from populace.jit.random import below
 from populace.problems.max_clique import Rivalry
 from populace.pulse import Pulse, beat
-from populace.solving.cliques.walk import BEST_MEMBERS, SIZE, Region, add, clear, empty, walk
-from populace.solving.restarts import Record, offer, touch
+from populace.solving.cliques.walk import (
+    BEST_MEMBERS,
+    BEST_WEIGHT,
+    SIZE,
+    Region,
+    add,
+    clear,
+    empty,
+    walk,
+)
+from populace.solving.record import Record, offer, touch
 
 BALL = 190
 _BALL_ROUNDS = 60
@@ -64,7 +73,7 @@ def _improve(
     for place in region.best[: region.counters[BEST_MEMBERS]]:
         chosen[vertices[place]] = 1
     record.cost[0] = np.inf
-    offer(record, chosen, outside - region.totals[1])
+    offer(record, chosen, outside - region.totals[BEST_WEIGHT])
 
 
 @kernel(allocates=True)
@@ -169,11 +178,14 @@ def search_neighbourhoods(
             continue
         if record.cost[0] <= goal or not beat(pulse, _enter(later, region, size, places)):
             return
-        region.counters[BEST_MEMBERS], region.totals[1] = 0, 0.0
+        region.counters[BEST_MEMBERS], region.totals[BEST_WEIGHT] = 0, 0.0
         if size:
             walk(region, rounds * size // 8 + 1, -goal - later.weights[root], rng, pulse)
-        if -later.weights[root] - region.totals[1] < record.cost[0]:
+        if -later.weights[root] - region.totals[BEST_WEIGHT] < record.cost[0]:
             record.traits[:] = 0
-            record.traits[root], record.cost[0] = 1, -later.weights[root] - region.totals[1]
+            record.traits[root], record.cost[0] = (
+                1,
+                -later.weights[root] - region.totals[BEST_WEIGHT],
+            )
             for place in region.best[: region.counters[BEST_MEMBERS]]:
                 record.traits[region.vertices[place]] = 1

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from populace.arrays import Array, check_memory
-from populace.graphs.pairs import masked, owners_of
+from populace.graphs.lists import masked, owners_of
 from populace.problems.max_clique import MaxClique, Rivalry, greedy
 from populace.pulse import pulsing
 from populace.solving.cliques import regions

@@ -23,6 +23,7 @@ _RANDOM, _FRESH, _PROMISING = range(3)  # ways to choose
 _TURNS = (_RANDOM, _FRESH, _PROMISING, _FRESH)
 _ROUNDS_IN_TURN = 50
 SIZE, _STRIDE, _MEMBERS, BEST_MEMBERS, _DELAY = range(5)  # counters
+_WEIGHT, BEST_WEIGHT = range(2)  # totals
 
 
 class Region(NamedTuple):
@@ -36,7 +37,7 @@ class Region(NamedTuple):
     joined: Array  # when each member did
     best: Array
     counters: Array
-    totals: Array  # the weight of the clique, and of the best
+    totals: Array
 
 
 def new_region(most: int, tally: Any) -> Region:
@@ -87,7 +88,7 @@ def empty(region: Region) -> None:
     size = region.counters[SIZE]
     region.conflicts[:size] = 0
     region.conflicts[size : region.counters[_STRIDE]] = _NEVER
-    region.counters[_MEMBERS], region.totals[0] = 0, 0.0
+    region.counters[_MEMBERS], region.totals[_WEIGHT] = 0, 0.0
     _tally(region, size, size)
 
 
@@ -95,7 +96,7 @@ def empty(region: Region) -> None:
 def add(region: Region, v: int) -> None:
     region.members[region.counters[_MEMBERS]] = v
     region.counters[_MEMBERS] += 1
-    region.totals[0] += region.weights[v]
+    region.totals[_WEIGHT] += region.weights[v]
     _tally(region, v, region.counters[SIZE])
 
 
@@ -126,13 +127,13 @@ def _pick(region: Region, among: int, way: int, weighted: bool, draw: int) -> tu
 
 @kernel(inline=True)
 def _keep_if_best(region: Region) -> None:
-    if region.totals[0] >= region.totals[1]:
+    if region.totals[_WEIGHT] >= region.totals[BEST_WEIGHT]:
         size, total = region.counters[_MEMBERS], 0.0
         for place in range(size):
             region.best[place] = region.members[place]
             total += region.weights[region.members[place]]
         region.counters[BEST_MEMBERS] = size
-        region.totals[0] = region.totals[1] = total
+        region.totals[_WEIGHT] = region.totals[BEST_WEIGHT] = total
 
 
 @kernel(inner=True)
@@ -159,7 +160,7 @@ def _round(region: Region, way: int, weighted: bool, most: int, draw: int) -> in
         old -= region.joined[place] <= grown_at
         region.members[place], region.joined[place] = v, moves
         region.sets[_UNUSED, dropped >> 6] &= ~(1 << (dropped & 63))
-        region.totals[0] += region.weights[v] - region.weights[dropped]
+        region.totals[_WEIGHT] += region.weights[v] - region.weights[dropped]
         _tally(region, v, dropped)
     _keep_if_best(region)
     return moves
@@ -173,7 +174,7 @@ def _force(region: Region, v: int) -> None:
         if region.table[v * counters[_STRIDE] + member]:
             counters[_MEMBERS] -= 1
             region.members[place] = region.members[counters[_MEMBERS]]
-            region.totals[0] -= region.weights[member]
+            region.totals[_WEIGHT] -= region.weights[member]
             _tally(region, counters[SIZE], member)
         else:
             place += 1
@@ -216,11 +217,11 @@ def walk(region: Region, rounds: int, enough: float, rng: Array, pulse: Pulse) -
     """Go on from the present clique, and leave the last of the heaviest in `best`."""
     weighted, size = _prefer(region), region.counters[SIZE]
     most = np.iinfo(region.conflicts.dtype).max - 1
-    turn, region.totals[1] = below(rng, len(_TURNS)), -1.0
+    turn, region.totals[BEST_WEIGHT] = below(rng, len(_TURNS)), -1.0
     for done in range(rounds):
         way = _TURNS[(turn + done // _ROUNDS_IN_TURN) % len(_TURNS)]
         moves = _round(region, way, weighted, most, random_word(rng) | 1)
-        if region.totals[1] >= enough or not beat(
+        if region.totals[BEST_WEIGHT] >= enough or not beat(
             pulse, moves * (40 + size // 12 + region.counters[_MEMBERS])
         ):
             return

@@ -11,6 +11,7 @@ from populace.problems.strings import Alphabet, copy_string, set_trait, trait
 from populace.pulse import Pulse, beat
 
 CURRENT, BEST = range(2)  # rows of `strings`, and entries of `costs`
+GOAL = 2  # the last entry of `costs`
 _PROPOSED, QUOTA, _UNSAVED = range(3)  # counters
 
 
@@ -18,7 +19,7 @@ class Trials(NamedTuple):
     alphabet: Alphabet
     incremental: bool
     strings: Array
-    costs: Array  # and, after those two, the goal
+    costs: Array
     changes: Array  # [change, variable or value]
     counters: Array
     rng: Array
@@ -60,7 +61,7 @@ def end(model: Any, trials: Trials, string: Array) -> Any:
 
 @kernel(inline=True)
 def going(trials: Trials) -> bool:
-    return bool(trials.counters[QUOTA] > 0 and trials.costs[BEST] > trials.costs[2])
+    return bool(trials.counters[QUOTA] > 0 and trials.costs[BEST] > trials.costs[GOAL])
 
 
 @kernel(inline=True)

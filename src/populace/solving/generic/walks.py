@@ -14,6 +14,7 @@ from populace.solving.generic.trials import QUOTA, Trials, going, propose, settl
 _TRIES = 6  # for each variable in a sweep
 _SWEEPS = 6
 _SINGLE, _SWAP, _WINDOW, _SCATTER = range(4)
+_CREDIT, _TRIALS = range(2)  # rows of a record
 _WIDEST_WINDOW = 6
 _LEAST_SHARE = 0.08  # of the walk, for a kind of change that is not paying
 _NEUTRAL_CREDIT = 0.02
@@ -60,12 +61,12 @@ def _kind(record: Array, rng: Array) -> int:
     """Drawn in proportion to the credit that each has lately earned for a trial."""
     total = 0.0
     for kind in range(4):
-        total += record[0, kind] / record[1, kind]
+        total += record[_CREDIT, kind] / record[_TRIALS, kind]
     if total < 1e-12 or uniform(rng) < 4 * _LEAST_SHARE * max(0.0, 1 - 10 * total):
         return below(rng, 4)
     left = uniform(rng) * total
     for kind in range(3):
-        left -= record[0, kind] / record[1, kind]
+        left -= record[_CREDIT, kind] / record[_TRIALS, kind]
         if left < 0:
             return kind
     return 3
@@ -114,7 +115,7 @@ def wander(
         slack = -temperature * np.log(np.float32(1 - uniform(rng))) if temperature > 0 else 0.0
         rise = settle(model, trials, slack)
         credit = (rise < 0) + _NEUTRAL_CREDIT * (rise == 0)
-        record[0, kind] = _MEMORY * record[0, kind] + credit + 1e-30
-        record[1, kind] = _MEMORY * record[1, kind] + 1
+        record[_CREDIT, kind] = _MEMORY * record[_CREDIT, kind] + credit + 1e-30
+        record[_TRIALS, kind] = _MEMORY * record[_TRIALS, kind] + 1
         if kind == _SINGLE and 0 < rise < np.inf:
             rises[place % len(rises)] = rise

@@ -1,8 +1,7 @@
 """Recombining several spin states by solving only what they disagree about.
 
 Neighbouring spins that keep one relative sign in all the parents become a single spin. The glass
-that is left is far smaller, and its flips are whole clusters of the original ("genetic
-renormalisation", Houdayer and Martin 1999).
+that is left is far smaller, and its flips are whole clusters of the original.
 """
 
 import numpy as np

@@ -8,6 +8,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
+from populace.jit.random import stream_from
 from populace.solving.quadratic import tabu
 from populace.solving.quadratic.elite import Elite
 from populace.solving.quadratic.glass import Glass
@@ -84,7 +85,7 @@ class Island:
 
     def _open_with_tabu(self, starts: Array, goal: float) -> Array:
         """Shaking the best state and searching again is the quickest way on a dense glass."""
-        glass, stream = self.glass, self.rng.integers(2**62, size=1)
+        glass, stream = self.glass, stream_from(self.rng)
         spins = (
             starts[0].copy()
             if len(starts)

@@ -10,6 +10,8 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
+from populace.graphs.torus import torus_neighbours
+from populace.jit.random import stream_from
 from populace.replicator.binary import LANES
 from populace.solving.quadratic import tabu
 from populace.solving.quadratic.annealing import Thermometer, anneal
@@ -19,9 +21,7 @@ from populace.solving.quadratic.proposals import propose
 from populace.solving.quadratic.reduction import Reduction
 from populace.solving.quadratic.relinking import imitate, walk_halfway
 
-_SIDE = 4
-_SITES = np.arange(LANES).reshape(_SIDE, _SIDE)
-_NEIGHBOURS = np.stack([np.roll(_SITES, s, axis).ravel() for axis in (0, 1) for s in (-1, 1)], 1)
+_NEIGHBOURS = torus_neighbours(4, LANES // 4)
 _COLD = 0.002  # the share of uphill flips accepted when an anneal ends
 _RELINKED = 0.15  # the share of children that start between their parent and a neighbour
 _CONSENSUS_GENERATIONS = 200
@@ -43,7 +43,7 @@ class Lattice:
     ) -> None:
         self.glass, self.rng, self.budget, self._on_child = glass, rng, budget, on_child
         self.spins, self.energies = glass.rows_of(states), glass.energies(states)
-        self._states, self._stream = states, rng.integers(2**62, size=1)
+        self._states, self._stream = states, stream_from(rng)
         for spins, energy in zip(self.spins, self.energies, strict=True):
             on_child(spins, energy)
 

@@ -19,10 +19,11 @@ from populace.solving.quadratic.alternatives import distinct
 from populace.solving.quadratic.elite import Elite
 from populace.solving.quadratic.glass import Glass
 from populace.solving.quadratic.island import Island
+from populace.solving.quadratic.opening import is_short_of_time, open_search
 from populace.solving.quadratic.reduction import Reduction
 
 _EXACT_UP_TO = 23  # spins, after reduction
-_OPENING_UP_TO = 300
+_TABU_FIRST_UP_TO = 300
 _ISLANDS = 2  # without a time limit, where threads must not affect the answer
 _BYTES_PER_SPIN = 300  # on each island
 _ISLAND_MEMORY = 2**32
@@ -33,8 +34,13 @@ def search(
     problem: Quadratic, budget: Budget, goal: float, initial: list[Array], count: int
 ) -> Answer:
     """`count` is how many distinct solutions are wanted."""
+    if is_short_of_time(problem, budget):
+        answer, more = _opening(problem, budget, goal, initial)
+        if not more and count == 1:
+            return answer
+        initial = [*initial, answer.x]
     starts = np.array([*map(problem.to_spins, initial)], np.int8).reshape(-1, problem.glass.n)
-    if goal > -math.inf and problem.n_variables <= _OPENING_UP_TO and count == 1:
+    if goal > -math.inf and problem.n_variables <= _TABU_FIRST_UP_TO and count == 1:
         # An easy target falls to one tabu search before anything else could be set up.
         spins = starts[0].copy() if initial else np.ones(problem.glass.n, np.int8)
         if tabu.search(Glass(problem.glass), spins, stream(budget.seed), goal) <= goal:
@@ -42,6 +48,8 @@ def search(
     budget.reserve(_FINISHING_SECONDS_PER_ARC * (len(problem.glass.values) + problem.glass.n))
     ranking = count > 1 and problem.glass.n <= _EXACT_UP_TO  # reduction would hide the runners-up
     reduction = Reduction(problem.glass, budget, remove=not ranking, reorder=True)
+    if budget.spent() and count == 1 and is_short_of_time(problem, budget):
+        return _opening(problem, budget, goal, initial)[0]
     core, core_goal = Glass(reduction.core), goal - reduction.constant
 
     def to_value(energy: float) -> float:
@@ -59,6 +67,15 @@ def search(
     states = np.concatenate([reduction.expand(states), starts])
     x, *others = problem.from_spins(distinct(problem, states, count, lowest=stop == "optimal"))
     return Answer(x, stop, {"core_variables": max(0, core.n - 1)}, others)
+
+
+def _opening(
+    problem: Quadratic, budget: Budget, goal: float, initial: list[Array]
+) -> tuple[Answer, bool]:
+    x, cost, more = open_search(problem, budget, goal)
+    return Answer(
+        problem.best_of([x, *initial]), "target" if cost <= goal else "time_limit", {}
+    ), more
 
 
 def _solve_exactly(

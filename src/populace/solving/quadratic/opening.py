@@ -1,0 +1,82 @@
+"""A first answer from the coefficients as they were given, for when time is short.
+
+Arranging them for the main search takes as long as dozens of passes over them, and cannot be cut
+short. A few passes of selection, with all variables moving at once, already find most of the gain.
+"""
+
+import math
+
+from populace.arrays import Array, aligned_zeros
+from populace.budget import Budget
+from populace.jit import kernel
+from populace.jit.bits import prefetch
+from populace.jit.random import numpy_stream
+from populace.problems.quadratic import Quadratic
+
+_LARGE = 20_000  # coefficients and variables; fewer are arranged in a millisecond or two
+_SHORT_SECONDS = 2e-6  # for each of those
+_FEWEST_GENERATIONS, _GENERATIONS = 3, 12
+# In passes: to work out the answer's value, and for the main search to be worth setting up.
+_FINISHING, _SETTING_UP = 3, 60
+_SELECTION, _INERTIA = 0.7, 0.5
+_MEMORY = 0.9  # of each field's size, by which it is divided
+_AHEAD = 24
+_STATE, _FIELD, _VELOCITY, _SCALE = range(4)  # of a variable, in one cache line
+
+
+def is_short_of_time(problem: Quadratic, budget: Budget) -> bool:
+    size = len(problem.terms.values) + problem.n_variables
+    return size >= _LARGE and (budget.spent() or budget.seconds_left < _SHORT_SECONDS * size)
+
+
+def open_search(problem: Quadratic, budget: Budget, goal: float) -> tuple[Array, float, bool]:
+    """An assignment, its cost, and whether there is time left to set up the main search."""
+    factor, linear, _ = problem.form
+    sign = -1.0 if problem.maximize else 1.0
+    table, linear = aligned_zeros((problem.n_variables, 4), float), sign * linear
+    table[:, _STATE] = numpy_stream(budget.seed).uniform(-0.1, 0.1, problem.n_variables)
+    lowest, pace, generation = math.inf, math.inf, 0
+    while True:
+        began, generation = budget.seconds, generation + 1
+        cost = _add_fields(*problem.terms[1:], sign * factor, linear, table)
+        if cost < lowest:
+            lowest, ones = cost, table[:, _STATE] > 0
+            budget.report(problem.to_value(cost))
+        _select(table)
+        pace = min(pace, budget.seconds - began)
+        budget.reserve(_FINISHING * pace)
+        ended = lowest <= goal or (budget.spent() and generation >= _FEWEST_GENERATIONS)
+        if ended or (generation >= _GENERATIONS and budget.seconds_left > _SETTING_UP * pace):
+            return problem.to_x(ones ^ (ones[0] and problem.symmetric)), lowest, not ended
+
+
+@kernel
+def _add_fields(
+    rows: Array, columns: Array, values: Array, factor: float, linear: Array, table: Array
+) -> float:
+    """Returns the cost of the states, once they are rounded."""
+    cost = 0.0
+    for v, field in enumerate(linear):
+        table[v, _FIELD] = field
+        cost += field * (2 * (table[v, _STATE] > 0) - 1)
+    for term, value in enumerate(values):
+        v, u, later = rows[term], columns[term], min(term + _AHEAD, len(values) - 1)
+        prefetch(table, 4 * rows[later])
+        prefetch(table, 4 * columns[later])
+        coupling, own, other = factor * value * (v != u), table[v, _STATE], table[u, _STATE]
+        table[v, _FIELD] += coupling * other
+        table[u, _FIELD] += coupling * own
+        cost += coupling * (2 * ((own > 0) == (other > 0)) - 1)
+    return cost
+
+
+@kernel
+def _select(table: Array) -> None:
+    for variable in table:
+        variable[_SCALE] = max(abs(variable[_FIELD]), _MEMORY * variable[_SCALE], 1e-300)
+        velocity = _INERTIA * variable[_VELOCITY] - _SELECTION * variable[_FIELD] / variable[_SCALE]
+        free = variable[_STATE] + velocity
+        variable[_STATE], variable[_VELOCITY] = (
+            max(-1.0, min(free, 1.0)),
+            velocity * (abs(free) < 1),
+        )
