@@ -1,6 +1,8 @@
 import signal
+import threading
 import time
 
+import numpy as np
 import pytest
 
 import populace
@@ -33,7 +35,7 @@ def raises_stop_iteration(_):
     raise StopIteration
 
 
-@pytest.mark.parametrize("callback", [lambda _: True, raises_stop_iteration])
+@pytest.mark.parametrize("callback", [lambda _: True, lambda _: np.True_, raises_stop_iteration])
 def test_a_callback_can_stop_the_run(problem, callback):
     assert populace.solve(problem, ENDLESS, callback=callback).stop == "interrupted"
 
@@ -98,3 +100,12 @@ def test_bad_options_are_refused_by_name(problem, option):
 def test_every_public_name_loads_and_is_documented():
     for name in populace.__all__:
         assert getattr(populace, name).__doc__
+
+
+def test_a_library_call_is_left_behind():
+    release = threading.Event()
+    assert Budget().unless_spent(lambda: 3) == 3
+    assert Budget(time_limit=0.01).unless_spent(release.wait) is None
+    release.set()
+    with pytest.raises(ZeroDivisionError):
+        Budget().unless_spent(lambda: 1 / 0)

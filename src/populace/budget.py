@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+import numpy as np
+
 from populace.errors import InputError, Interrupted, NotFound, real_number, whole_number
 from populace.jit import compile_clock
 from populace.jit.random import MAX_SEED
@@ -22,6 +24,7 @@ Callback = Callable[[Progress], object]
 MAX_THREADS = 4096
 SLICE_SECONDS = 0.005  # how long a kernel runs between looks at the clock
 _FIRST_SLICE = 2**19
+_OVERTIME = 0.5  # seconds
 REPORT_SECONDS = 0.1  # how often the callback hears from a run that is not improving
 
 
@@ -157,9 +160,17 @@ class Budget:
                     self._call_back(Progress(now, self._value, fraction))
         return self.stop is not None
 
+    def given_up(self, began: float) -> bool:
+        """Whether to stop looking even for a valid answer. The first is worth a little overtime."""
+        overtime = self.seconds - max(began, self.time_limit)
+        return self.spent() and (
+            self.stop == "interrupted" or self.has_answer or overtime > _OVERTIME
+        )
+
     def _call_back(self, progress: Progress) -> None:
         try:
-            if self._callback is not None and self._callback(progress) is True:
+            verdict = self._callback and self._callback(progress)
+            if verdict is True or verdict is np.True_:
                 self.stop = "interrupted"
         except StopIteration:
             self.stop = "interrupted"

@@ -13,20 +13,6 @@ import populace
 from populace.cli import run
 
 
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(line, status=0):
-        assert run(line.split(" ")) == status
-        out, err = capsys.readouterr()
-        return err if status else json.loads(out) if "--json" in line else out
-
-    command("generate grid 6 20 -o grid.graph")
-    command("generate perceptron 15 -o set.csv")
-    return command
-
-
 def test_partition_writes_what_gpmetis_would_and_evaluate_agrees(command):
     result = command("partition grid.graph 2 --imbalance 0 --json")
     assert (result["vertices"], result["edges"], result["cut"]) == (120, 214, 6)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from oracles import edges_of, matrices
 
 from populace import InputError, as_graph, evaluate, read_graph
-from populace.formats import numbers
+from populace.formats import files
 
 PATH = "3 2\n2\n1 3\n2\n"
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from populace import InputError, read_problem
 from populace.formats.assignments import read_assignment
-from populace.formats.files import Output
 from populace.formats.numbers import read_lines, write_lines
+from populace.formats.output import Output
 
 PATTERNS, LABELS = [[1, -1], [-1, -1], [1, 1]], [1, -1, -1]
 

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from oracles import CASES
 
+import populace
 from populace import BlackBox, Culture, InputError, Perceptron, Replicator, read_study, solve, study
 from populace.cli import run
 from populace.studies.families import FAMILIES, family_of
@@ -223,3 +224,23 @@ def test_a_dask_cluster_that_loses_a_worker(capsys):
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         study(**SMALL | options)
+
+
+def test_a_store_notices_another_sense_at_any_size(tmp_path):
+    def run(size, maximize):
+        def factory(size, seed):
+            entries = np.random.RandomState(seed).normal(size=(size, size))
+            return populace.QUBO(entries, maximize=maximize)
+
+        populace.study(factory, size, side=2, instances=2, store=tmp_path / "a.sqlite")
+
+    run(6, False)
+    for size in (6, 7):
+        with pytest.raises(populace.InputError, match="not those in the store"):
+            run(size, True)
+
+
+@pytest.mark.parametrize("optimum", [np.nan, -np.inf, "0", np.zeros(5)])
+def test_a_factory_must_give_a_number(optimum):
+    with pytest.raises(populace.InputError, match="optimum"):
+        populace.study(lambda size, seed: (populace.Perceptron.teacher(size, 9, seed), optimum), 5)

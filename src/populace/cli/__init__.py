@@ -12,6 +12,19 @@ from populace.cli.console import notice
 from populace.cli.process import run_and_exit
 from populace.errors import InputError
 
+_METIS_OPTIONS = {
+    "-ufactor": "--imbalance, as a share such as 0.03",
+    "-ubvec": "--imbalance, as a share such as 0.03",
+    "-tpwgts": "--targets",
+    "-contig": "--contiguous",
+    "-objtype": "--objective cut or volume",
+    "-ncuts": "--preset",
+    "-niter": "--preset",
+    "-seed": "--seed",
+    "-gtype": "--nodal",
+    "-ncommon": "--ncommon",
+}
+
 app = typer.Typer(
     help="Partition graphs and solve discrete problems with population dynamics.",
     add_completion=False,
@@ -45,9 +58,17 @@ def _top(
         raise typer.Exit
 
 
+def _refuse_metis_options(arguments: list[str]) -> None:
+    """Otherwise -objtype=vol would name the output bjtype=vol."""
+    for name in (argument.partition("=")[0] for argument in arguments):
+        if name in _METIS_OPTIONS:
+            raise InputError(f"{name} is an option of gpmetis; use {_METIS_OPTIONS[name]}")
+
+
 def run(arguments: list[str]) -> int:
     """The exit status is 2 for bad input, 3 for a broken hard clause, and 130 after Ctrl-C."""
     try:
+        _refuse_metis_options(arguments)
         status = app(arguments, prog_name="populace", standalone_mode=False)
         sys.stdout.flush()
     except InputError as error:

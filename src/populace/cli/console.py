@@ -12,6 +12,8 @@ import typer
 
 from populace.cli.process import keeping_answer
 from populace.errors import Interrupted
+from populace.formats.files import is_stream
+from populace.formats.output import Output
 
 R = TypeVar("R")
 _BAR_AFTER = 0.5  # seconds
@@ -27,13 +29,14 @@ def notice(text: str) -> None:
     print(f"populace: {_harmless(text)}", file=sys.stderr)
 
 
-def report(fields: dict[str, Any], as_json: bool) -> None:
+def report(fields: dict[str, Any], as_json: bool, beside: Output | None = None) -> None:
     """Print a result, and exit with 130 if it is that of an interrupted run."""
+    file = sys.stderr if beside and is_stream(beside.path) else sys.stdout
     if as_json:
-        print(json.dumps(_plain(fields)))
+        print(json.dumps(_plain(fields)), file=file)
     else:
         for name, value in fields.items():
-            print(f"{name.replace('_', ' '):<15} {_harmless(_in_words(name, value))}")
+            print(f"{name.replace('_', ' '):<15} {_harmless(_in_words(name, value))}", file=file)
     if fields.get("stop") == "interrupted":
         raise typer.Exit(130)
 
@@ -56,7 +59,9 @@ def _in_words(name: str, value: Any) -> str:
         return f"{value:.4f}"
     if hasattr(value, "tolist"):
         value = value.tolist()
-    return " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    if not isinstance(value, list):
+        return str(value)
+    return " ".join(repr(v) if isinstance(v, str) and " " in v else str(v) for v in value)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import typer
 
 import populace
 from populace.cli import options
-from populace.cli.console import announcing_compilation, report
+from populace.cli.console import announcing_compilation, notice, report
 from populace.cli.graphs import GraphFile, shares
 
 
@@ -26,12 +26,13 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Measure a partition, whoever made it."""
-    from populace.formats.assignments import read_assignment
 
     with announcing_compilation():
         source = GraphFile(file, format, weights, header, ncommon, nodal)
         graph = source.read()
         evaluation = populace.evaluate(
-            graph, read_assignment(parts, graph.labels), k, targets=shares(targets)
+            graph, source.parts(parts, graph), k, targets=shares(targets)
         )
+    if evaluation.parts.min() == 1:
+        notice("part 0 is empty; parts are numbered from 0")
     report(source.quality(graph, evaluation), json)

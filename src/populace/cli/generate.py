@@ -9,17 +9,19 @@ import typer
 import populace
 from populace.cli import options
 from populace.cli.console import announcing_compilation, notice
-from populace.errors import one_of
-from populace.formats.files import Output, suffix_of
+from populace.errors import InputError, one_of
+from populace.formats.files import suffix_of
+from populace.formats.output import Output
 
 app = typer.Typer(help="Make an input to try things on.", rich_markup_mode=None)
+OutputPath = Annotated[Path, options.output_option("The file to write.")]
 Shuffle = Annotated[bool, typer.Option("--shuffle", help="Number the vertices at random.")]
 
 
 @app.command()
 def perceptron(
     inputs: Annotated[int, typer.Argument(help="F, the number of weights.")],
-    output: options.OutputPath,
+    output: OutputPath,
     patterns: Annotated[int | None, typer.Argument(help="M. [default: 2 F]")] = None,
     labels: Annotated[
         str, typer.Option(help="teacher (a perfect fit exists) or random.")
@@ -40,7 +42,7 @@ def perceptron(
 @app.command()
 def grid(
     sides: Annotated[list[int], typer.Argument(help="Side lengths, such as 100 100.")],
-    output: options.OutputPath,
+    output: OutputPath,
     shuffle: Shuffle = False,
     seed: options.Seed = 0,
 ) -> None:
@@ -51,7 +53,7 @@ def grid(
 @app.command()
 def mesh(
     vertices: int,
-    output: options.OutputPath,
+    output: OutputPath,
     dimensions: Annotated[int, typer.Option(help="2 for triangles, 3 for tetrahedra.")] = 2,
     shuffle: Shuffle = False,
     seed: options.Seed = 0,
@@ -64,7 +66,10 @@ def mesh(
 
 def _write_graph(output: Path, make: "Callable[[], populace.Graph]") -> None:
     from populace.formats.metis import write_metis
+    from populace.formats.read_graph import named_format
 
+    if named_format(output) not in (None, "metis"):
+        raise InputError(f"{output}: it would be a METIS graph, so name it .graph")
     destination = Output(output)
     with announcing_compilation():
         graph = make()

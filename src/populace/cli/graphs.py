@@ -60,6 +60,15 @@ class GraphFile:
             return self.mesh.points if self.nodal else self.mesh.centres()
         return None
 
+    def parts(self, path: Path, graph: "populace.Graph") -> Any:
+        """From a list, or from a mesh as `partition` writes it."""
+        from populace.formats.assignments import read_assignment
+        from populace.formats.meshes import WRITTEN_SUFFIXES, read_parts
+
+        if path.suffix.lower() in WRITTEN_SUFFIXES:
+            return read_parts(path, self.nodal)
+        return read_assignment(path, graph.labels)
+
     def quality(self, graph: "populace.Graph", evaluation: "populace.Evaluation") -> dict[str, Any]:
         measures = ("cut", "part_weights", "imbalance", "volume", "boundary_size")
         sizes = {"vertices": graph.n_vertices, "edges": graph.n_edges, "weights": self.weights}

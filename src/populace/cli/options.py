@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,7 +39,6 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
-OutputPath = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 
 
 def settings_for(method: Any, owner: str, settings: Callable[..., Any], **options: Any) -> Any:
@@ -49,6 +49,24 @@ def settings_for(method: Any, owner: str, settings: Callable[..., Any], **option
     if not isinstance(method, str) or method.lower() != owner:
         raise InputError(f"--{next(iter(given)).replace('_', '-')} needs --method {owner}")
     return settings(**given)
+
+
+def check_apart(outputs: dict[str, Any], inputs: dict[str, Any] | None = None) -> None:
+    """Refuse to write a file twice, or over one that another option reads."""
+    taken = {Path(path).resolve(): name for name, path in (inputs or {}).items() if path}
+    for name, path in outputs.items():
+        written = path and not Path(path).is_char_device()
+        if written and (other := taken.setdefault(Path(path).resolve(), name)) != name:
+            raise InputError(f"{other} and {name} must be different files")
+
+
+def output_option(help: str) -> Any:
+    def file(name: str) -> Path:
+        if name.endswith(("/", os.sep)):
+            raise InputError(f"{name}: name a file, not a folder")
+        return Path(name)
+
+    return typer.Option("--output", "-o", help=help, parser=file, metavar="FILE")
 
 
 def picture(path: Path | None, source: Path | None = None, *, moving: bool = False) -> Any:

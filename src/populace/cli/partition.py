@@ -8,10 +8,10 @@ import typer
 
 import populace
 from populace.cli import options
-from populace.cli.console import announcing_compilation, report, with_progress
+from populace.cli.console import announcing_compilation, notice, report, with_progress
 from populace.cli.graphs import GraphFile, shares
 from populace.errors import InputError
-from populace.formats.files import Output, suffix_of
+from populace.formats.files import is_stream, suffix_of
 
 
 def partition(
@@ -43,7 +43,9 @@ def partition(
     starts: options.Starts = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="[default: FILE.part.K; see the manual for meshes]"),
+        options.output_option(
+            "Or - to print it. [default: FILE.part.K; see the manual for meshes]"
+        ),
     ] = None,
     plot: options.Plot = None,
     coordinates: Annotated[
@@ -56,7 +58,7 @@ def partition(
     json: options.Json = False,
 ) -> None:
     """Split a graph into K balanced parts, and write each vertex's part on a line."""
-    from populace.formats.assignments import read_assignment, write_assignment
+    from populace.formats.assignments import list_output, read_assignment, write_assignment
     from populace.formats.meshes import WRITTEN_SUFFIXES, PlacedMesh
 
     chosen = options.settings_for(
@@ -68,7 +70,13 @@ def partition(
         starts=starts,
     )
     source = GraphFile(file, format, weights, header, ncommon, nodal)
-    destination, *others = (Output(path, source=file) for path in _outputs(source, output, k))
+    destination, *others = (list_output(path, file) for path in _outputs(source, output, k))
+    options.check_apart(
+        {"--output": destination.path, "--plot": plot},
+        {"--fixed": fixed, "--coordinates": coordinates},
+    )
+    if imbalance >= 1:
+        notice(f"--imbalance {imbalance:g} lets a part be {imbalance:.0%} too heavy; 3% is 0.03")
     picture = options.picture(plot, file)
     if coordinates and not picture:
         raise InputError("--coordinates needs --plot")
@@ -87,7 +95,7 @@ def partition(
                 fixed=None if fixed is None else read_assignment(fixed, graph.labels, -1),
                 contiguous=contiguous,
                 objective=objective,
-                initial=None if initial is None else read_assignment(initial, graph.labels),
+                initial=None if initial is None else source.parts(initial, graph),
                 seed=seed,
                 threads=threads,
                 time_limit=time_limit,
@@ -105,7 +113,9 @@ def partition(
     run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
     details = {"stats": result.stats} if json else {}
     report(
-        {**source.quality(graph, result), **run, "output": str(destination.path), **details}, json
+        {**source.quality(graph, result), **run, "output": str(destination.path), **details},
+        json,
+        destination,
     )
 
 
@@ -113,6 +123,8 @@ def _outputs(source: GraphFile, output: Path | None, k: int) -> list[Path | str]
     """By default they are named as gpmetis and mpmetis name theirs."""
     from populace.formats.meshes import MESHIO_SUFFIXES, WRITTEN_SUFFIXES
 
+    if output is None and is_stream(source.path):
+        return ["-"]
     if output is None and source.format == "mesh":
         return [f"{source.path}.{kind}part.{k}" for kind in ("ne" if source.nodal else "en")]
     if output is None:

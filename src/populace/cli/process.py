@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from populace.formats.output import unfinished
+
 _GRACE = 0.8  # seconds, for Python's own handling to clean up or to finish an answer
 keeping_answer = threading.Event()  # an interrupted search has returned one, which is to be saved
 
@@ -40,7 +42,7 @@ def _watch_for_ctrl_c() -> None:
         while alarm.recv(1)[0] != signal.SIGINT:
             pass
         time.sleep(_GRACE / 2)
-        os._exit(130)
+        _exit_now()
 
     threading.Thread(target=watch, daemon=True).start()
 
@@ -49,4 +51,11 @@ def _exit_unless_answering() -> None:
     # While a search runs, the signal's handler is a method of its budget.
     budget = getattr(signal.getsignal(signal.SIGINT), "__self__", None)
     if not (keeping_answer.is_set() or getattr(budget, "has_answer", False)):
-        os._exit(130)
+        _exit_now()
+
+
+def _exit_now() -> None:
+    for draft in list(unfinished):
+        with contextlib.suppress(OSError):
+            draft.unlink()
+    os._exit(130)

@@ -33,7 +33,11 @@ def culture(
         options.cluster(scheduler) as client,
         progress_bar(logged=True) as show,
     ):
-        text = reproduce(output, chosen, seed, threads=threads, client=client, callback=show)
+        try:
+            text = reproduce(output, chosen, seed, threads=threads, client=client, callback=show)
+        except KeyboardInterrupt:
+            notice("interrupted; the same command goes on from here")
+            raise
     _finish(text, output)
 
 

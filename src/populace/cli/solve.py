@@ -11,7 +11,6 @@ from populace.cli import options
 from populace.cli.console import announcing_compilation, notice, report, with_progress
 from populace.culture.settings import TOPOLOGIES
 from populace.errors import InputError
-from populace.formats.files import Output
 
 
 def solve(
@@ -49,7 +48,7 @@ def solve(
         bool, typer.Option("--relaxation-time", help="Culture: count picks of active agents.")
     ] = False,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write x here, a variable to a line.")
+        Path | None, options.output_option("Write x here, a variable to a line.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the best value against time.")] = None,
     plot_lattice: Annotated[
@@ -62,7 +61,7 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Find a good assignment x of a problem's variables."""
-    from populace.formats.assignments import read_assignment, write_assignment
+    from populace.formats.assignments import list_output, read_assignment, write_assignment
 
     chosen = options.settings_for(
         method,
@@ -80,7 +79,11 @@ def solve(
     chosen = options.settings_for(
         chosen, "replicator", populace.Replicator, generations=generations, starts=starts
     )
-    destination = None if output is None else Output(output, source=file)
+    destination = None if output is None else list_output(output, file)
+    options.check_apart(
+        {"--output": output, "--plot": plot, "--plot-lattice": plot_lattice},
+        {"--topology": topology},
+    )
     curve, film = options.picture(plot, file), options.picture(plot_lattice, file, moving=True)
     if film and (method.lower() != "culture" or (topology or "lattice").lower() != "lattice"):
         raise InputError("--plot-lattice needs --method culture, on the lattice")
@@ -131,10 +134,20 @@ def solve(
     elif solutions > 1:
         for rank, (x, value) in enumerate(result.solutions[1:], 2):
             answer |= {f"value_{rank}": value, f"x_{rank}": x}
-    report({**fields, **run, **({"stats": result.stats} if json else counts), **answer}, json)
+    report(
+        {**fields, **run, **({"stats": result.stats} if json else counts), **answer},
+        json,
+        destination,
+    )
     if not result.feasible:
         raise typer.Exit(3)
 
 
 def _topology(name: str | None) -> Any:
-    return name if name is None or name.lower() in TOPOLOGIES else populace.read_graph(name)
+    if name is None or name.lower() in TOPOLOGIES:
+        return name
+    if not Path(name).exists():
+        raise InputError(
+            f"--topology must be {', '.join(TOPOLOGIES)} or a graph's file, not {name!r}"
+        )
+    return populace.read_graph(name)

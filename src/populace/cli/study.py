@@ -12,7 +12,7 @@ import populace
 from populace.cli import options
 from populace.cli.console import announcing_compilation, notice, report, with_progress
 from populace.errors import InputError
-from populace.formats.files import Output
+from populace.formats.output import Output
 
 _MEASURES = {
     **{name: name for name in ("runs", "solved", "probability", "low", "high", "unfrozen")},
@@ -77,10 +77,7 @@ def study(
     }
     methods = _swept(names, "culture", populace.Culture, culture)
     methods = _swept(methods, "replicator", populace.Replicator, replicator)
-    if len({path.resolve() for path in (store, csv, plot) if path}) < sum(
-        map(bool, (store, csv, plot))
-    ):
-        raise InputError("--store, --csv and --plot must be different files")
+    options.check_apart({"--store": store, "--csv": csv, "--plot": plot})
     table, picture = csv and Output(csv), options.picture(plot)
     if store is not None and store.exists():
         notice(f"adding to {store} whatever it lacks; cells of other sizes and methods stay apart")
@@ -105,14 +102,16 @@ def study(
             ),
             logged=True,
         )
-    if table:
+    if not result.cells:
+        notice("no instance was finished, so there is no table")
+    if table and result.cells:
         result.to_csv(table)
-    if picture:
+    if picture and result.cells:
         picture.save(populace.plots.study(result))
     timings = [
         {"seconds": c.seconds, "seconds_to_solution": c.seconds_to_solution} for c in result.cells
     ]
-    if not json:
+    if result.cells and not json:
         _print_table(result)
     details = {"cells": result.rows(), "timings": timings, **result.settings} if json else {}
     report({**details, "seconds": result.seconds, "stop": result.stop}, json)
@@ -147,14 +146,9 @@ def _cell(value: Any) -> str:
 
 def _print_table(result: "populace.Study") -> None:
     rows = result.rows(timed=True)
-    varied = [
-        n
-        for n in {n: None for cell in result.cells for n in cell.settings}
-        if len({row.get(n) for row in rows}) > 1
-    ]
     names = [
         name
-        for name in ("size", "method", "side", *varied, *_MEASURES)
+        for name in ("size", "method", "side", *result._varied(), *_MEASURES)
         if any(row.get(name) is not None for row in rows)
     ]
     lines = [[_MEASURES.get(name, name) for name in names]]

@@ -1,7 +1,7 @@
 """A run on the lattice, replayed and stopped along the way."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,9 @@ class Snapshot(NamedTuple):
     strings: Array  # [row, column, word]
 
 
-def snapshots(problem: Problem, settings: Culture, seed: int, frames: int) -> list[Snapshot]:
+def snapshots(problem: Problem, settings: Any, seed: int, frames: int) -> list[Snapshot]:
     """Evenly spaced in flips, from the start of the first run to its end."""
+    settings = Culture() if settings in (None, "culture") else settings
     if not (
         isinstance(problem, Problem)
         and isinstance(settings, Culture)

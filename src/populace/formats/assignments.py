@@ -6,15 +6,17 @@ For a labelled graph each line is a label and its number.
 import io
 import re
 from collections.abc import Hashable, Sequence
+from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
-from populace.formats.files import Output, PathLike, reading, shown, suffix_of
+from populace.formats.files import FOREIGN_SUFFIXES, PathLike, reading, shown, suffix_of
 from populace.formats.headers import first_numbers
 from populace.formats.numbers import read_lines, write_lines
+from populace.formats.output import Output
 from populace.formats.tables import (
     Row,
     Table,
@@ -26,6 +28,14 @@ from populace.formats.tables import (
 from populace.formats.triples import read_rows
 
 Labels = Sequence[Hashable]
+
+
+def list_output(path: PathLike, source: Path) -> Output:
+    if suffix_of(path) in FOREIGN_SUFFIXES:
+        raise InputError(
+            f"{path}: it would be a plain list, so name it .txt or .csv; --json prints JSON"
+        )
+    return Output(path, source)
 
 
 def write_assignment(output: Output, labels: Labels, numbers: Array) -> None:
@@ -54,7 +64,7 @@ def _by_label(rows: list[Row], labels: Labels, default: int | None) -> Array:
     places |= {str(label): place for place, label in enumerate(labels)}
     numbers, seen = np.full(len(labels), default or 0, np.int32), np.zeros(len(labels), bool)
     for number, (label, *rest) in rows:
-        whole = len(rest) == 1 and re.fullmatch(r"[-+]?[0-9]{1,9}", rest[0])
+        whole = len(rest) == 1 and re.fullmatch(r"([-+]?[0-9]{1,9})([.,]0+)?", rest[0])
         if label not in places and (is_comment(label) or not (whole or seen.any())):
             continue  # a comment, a title or a header
         if label not in places or not whole or seen[places[label]]:
@@ -62,7 +72,9 @@ def _by_label(rows: list[Row], labels: Labels, default: int | None) -> Array:
                 f"line {number}: expected a vertex's label, once, and a whole number, "
                 f"but found {shown(' '.join([label, *rest]))}"
             )
-        numbers[places[label]], seen[places[label]] = int(rest[0]), True
+        numbers[places[label]], seen[places[label]] = int(whole[1]), True
+    if not seen.any() and sum(not is_comment(cells[0]) for _, cells in rows) > 1:
+        raise InputError("no line has a vertex's label and a whole number")
     for place in np.flatnonzero(~seen)[: default is None].tolist():
         raise InputError(f"the vertex {shown(str(labels[place]))} is missing")
     return numbers

@@ -1,16 +1,23 @@
 """Working out from an edge list's opening rows where its data begins, and what each column is."""
 
+import itertools
 import re
 from typing import NamedTuple
 
 from populace.errors import InputError
+from populace.formats.cells import NUMBER, WHOLE
 from populace.formats.files import shown
 from populace.formats.tables import Row, Table, is_comment, separator_of
-from populace.graphs.edges import chosen_columns, named_ends
+from populace.graphs.columns import chosen_columns, named_ends
 
-WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})([.,]0+)?")
-_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-_NETWORKX = re.compile(r" \{(?:'weight': (?:np\.\w+\()?([^,:)\n]*)\)?)?\}[ \t]*$", re.MULTILINE)
+_ATTRIBUTES = re.compile(r" \{(?:['\"].*)?\}[ \t]*$", re.MULTILINE)
+_WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)")
+_UNIT = re.compile(
+    r"[-\N{EN DASH}]?|[(\[].*[)\]]|ids?|units?|int\w*|str\w*|text|names?|labels?", re.I
+)
+_ZERO = re.compile(r"0([.,]0*)?(e\+00)?")
+_MANY = 100  # rows, which may not be all
+_TITLES = 10  # rows that may stand above a header
 
 
 class Layout(NamedTuple):
@@ -19,6 +26,7 @@ class Layout(NamedTuple):
     width: int
     ends: tuple[int, int]
     weight: int | None
+    header: list[str]  # if it is sure to be one
     plain: bool  # the opening rows are nothing but numbers
     named: bool  # no column is numbers
     doubtful: bool  # the first row could be a header
@@ -26,7 +34,12 @@ class Layout(NamedTuple):
 
 def without_attributes(text: str) -> str:
     """NetworkX writes an edge's data as a dictionary."""
-    return _NETWORKX.sub(lambda found: f" {found[1] or 1}", text) if "{" in text else text
+
+    def weight(attributes: re.Match[str]) -> str:
+        found = _WEIGHT.search(attributes[0])
+        return f" {found[1] if found else 1}"
+
+    return _ATTRIBUTES.sub(weight, text) if "{" in text else text
 
 
 def layout_of(head: list[str], weights: str, header: bool | None) -> Layout:
@@ -36,60 +49,123 @@ def layout_of(head: list[str], weights: str, header: bool | None) -> Layout:
     if not len(table):
         raise InputError("it holds no edges")
     rows, width = table.rows(), table.commonest_width()
-    body = [cells for _, cells in rows if len(cells) == width]
-    body = body[min(3, len(body) // 2) :]
-    numeric = [all(map(_NUMBER.fullmatch, column)) for column in zip(*body, strict=True)]
-    first = next(
-        i for i in range(len(rows)) if _is_data(rows, i, width, numeric) or i == len(rows) - 1
+    top = None if header is False else _named_header(rows)
+    names = [] if top is None else rows[top][1]
+    if top is not None:
+        rows = [row for row in rows[top + 1 :] if row[1] != names] or rows[top:][:1]
+    numbered = header is not False and _is_from_r(head, rows, names, width)
+    if numbered and not names:
+        names, rows = rows[0][1], rows[1:]
+    repeated, names = names, [""] * numbered + names
+    width = max(width, len(names))
+    body = [cells for _, cells in rows if len(cells) == width or (names and len(cells) < width)]
+    columns = _columns(body[min(3, len(body) // 2) :], width)
+    numeric = [any(cells) and all(map(NUMBER.fullmatch, filter(None, cells))) for cells in columns]
+    first = (
+        _below_units(rows, names) if names else _first_data(rows, width, numeric, header, separator)
     )
-    if header and first == 0:
-        first = 1
-    elif header is None and named_ends(rows[first][1]) and not _recurs(rows, first):
-        first += 1
-    elif header is False:
-        first = next(i for i, (_, cells) in enumerate(rows) if len(cells) == width)
-    if first == len(rows) or width < 2:
+    if first == len(rows) or width < 2 or rows[first][1] == repeated:
         raise InputError(
             f"line {rows[-1][0]}: expected edges, found {shown(' '.join(rows[-1][1]))}"
         )
-    names = _names(head, rows, first, width, separator) if header is not False else None
-    skip = 0 if names is None or names[0] or width < 3 else 1  # the row numbers of a data frame
-    if names is None and width > 3 and weights != "pattern":
+    if not names and header is not False:
+        names = _names(head, rows, first, width, separator)
+    if len(names) < width and names:
+        raise InputError(
+            f"line {rows[first][0]}: it has {width} values, but the header has {len(names)}"
+        )
+    data = [cells for _, cells in rows[first:]]
+    if header is not False and not named_ends(names) and _is_matrix(data, width):
+        raise InputError(
+            f"line {rows[first][0]}: this looks like an adjacency matrix; "
+            "set the format (--format) "
+            "to matrix or, if it lists edges, name the columns of their ends source and target"
+        )
+    if not names and width > 3 and weights != "pattern":
         raise InputError(
             f"line {rows[first][0]}: there are {width} columns, and no header to say which holds "
             "the weights; add one, or set weights (--weights) to pattern"
         )
+    skip = int(names[:1] == [""] and width > 2)  # the row numbers of a data frame
     v, u, weight = chosen_columns(
-        range(width) if names is None else names[skip:], numeric[skip:], weights
+        names[skip:] or range(width), numeric[skip:], _columns(data, width)[skip:], weights
     )
     ends = v + skip, u + skip
-    plain = (
-        all(numeric)
-        and '"' not in head[-1]
-        and all(WHOLE.fullmatch(c[e]) for c in body for e in ends)
-    )
-    doubtful = header is None and first == 0 and names is None
+    whole = all(WHOLE.fullmatch(cell) for end in ends for cell in columns[end])
     return Layout(
         separator,
         rows[first][0],
         width,
         ends,
-        weight and weight + skip,
-        plain,
-        not any(numeric),
-        doubtful,
+        None if weight is None else weight + skip,
+        repeated,
+        plain=all(numeric) and whole and '"' not in head[-1],
+        named=not any(numeric),
+        doubtful=header is None and first == 0 and not names,
     )
+
+
+def _columns(body: list[list[str]], width: int) -> list[list[str]]:
+    return [[cells[at] if at < len(cells) else "" for cells in body] for at in range(width)]
+
+
+def _named_header(rows: list[Row]) -> int | None:
+    """The row that calls two columns something like source and target, if only titles are above."""
+    for index, (_, cells) in enumerate(rows[:_TITLES]):
+        others = [row for _, row in rows[index + 1 :] if row != cells]
+        if ends := named_ends(cells):
+            below = {row[end] for row in others for end in ends if end < len(row)}
+            # Below other rows, u and v could well be vertices.
+            wordy = not index or len(cells[ends[0]]) > 1 or all(map(NUMBER.fullmatch, below))
+            return index if wordy and below.isdisjoint(cells[end] for end in ends) else None
+        if len(cells) > 1 and (all(map(NUMBER.fullmatch, cells)) or _recurs(rows, index)):
+            return None
+    return None
+
+
+def _is_from_r(head: list[str], rows: list[Row], names: list[str], width: int) -> bool:
+    """R numbers the rows, and leaves that column out of the header."""
+    short = len(names or rows[0][1]) == width - 1 and len(rows) > (not names)
+    line, cells = rows[not names] if short else (1, [""])
+    return cells[0] == "1" and (head[line - 1].startswith('"') or (bool(names) and width > 3))
+
+
+def _below_units(rows: list[Row], names: list[str]) -> int:
+    """Any other row below a header is data, however damaged."""
+    ends, cells = named_ends(names) or (1, 2), rows[0][1]
+    labels = [cells[end] if end < len(cells) else "" for end in ends]
+    units = all(map(_UNIT.fullmatch, labels)) or labels[0] == labels[1]
+    return int(units and not any(map(NUMBER.fullmatch, cells)) and not _recurs(rows, 0))
+
+
+def _first_data(
+    rows: list[Row], width: int, numeric: list[bool], header: bool | None, separator: str | None
+) -> int:
+    if header is False:
+        return next(i for i, (_, cells) in enumerate(rows) if len(cells) == width)
+    first = next((i for i in range(len(rows)) if _is_data(rows, i, width, numeric)), len(rows) - 1)
+    # Two names, one cell short, are an edge without its weight.
+    short = first and len(rows[first - 1][1]) == 2 == width - 1 and not any(numeric[:2])
+    return first - 1 if short and separator and not header else max(first, bool(header))
+
+
+def _is_matrix(data: list[list[str]], width: int) -> bool:
+    """It is square, with zeros down its diagonal, perhaps after labels that are numbers."""
+    for body, skip in itertools.product((data, data[1:]), (0, 1)):
+        square = len(body) == width - skip > 2 or _MANY < len(body) < width
+        diagonal = (row[at] if at < len(row) else "" for at, row in enumerate(body, skip))
+        if square and all(map(_ZERO.fullmatch, diagonal)):
+            return True
+    return False
 
 
 def _is_data(rows: list[Row], index: int, width: int, numeric: list[bool]) -> bool:
     """A damaged first row is data, to be reported, and not a title to be skipped."""
     cells = rows[index][1]
-    if all(map(_NUMBER.fullmatch, cells)):
+    if all(map(NUMBER.fullmatch, cells)):
         return True
     fitting = [
-        bool(_NUMBER.fullmatch(cell))
-        for cell, number in zip(cells, numeric, strict=False)
-        if number
+        bool(NUMBER.fullmatch(cell)) for cell, number in zip(cells, numeric, strict=False) if number
     ]
     if len(cells) == width and (all(fitting) or 2 * sum(fitting) >= max(2, len(fitting))):
         return True
@@ -97,21 +173,18 @@ def _is_data(rows: list[Row], index: int, width: int, numeric: list[bool]) -> bo
 
 
 def _recurs(rows: list[Row], index: int) -> bool:
-    labels = set(rows[index][1][:2])
+    labels = set(rows[index][1][:2]) - {""}
     return any(labels.intersection(cells[:2]) for _, cells in rows[index + 1 :])
 
 
 def _names(
     head: list[str], rows: list[Row], first: int, width: int, separator: str | None
-) -> list[str] | None:
+) -> list[str]:
     """The columns' names: the row above the data, or a comment there that names the two ends."""
-    for _, names in rows[:first]:  # a row of units may come between
-        if len(names) == width and named_ends(names):
-            return names
     if first and len(rows[first - 1][1]) >= width:
         names = rows[first - 1][1]
         if separator or len(names) == width == 2:
             return names[:width]
     above = [line for line in head[: rows[first][0] - 1] if is_comment(line)]
     names = re.split(rf"\s*[\s{separator or ''}]\s*", above[-1].strip("#% \t\n")) if above else []
-    return names if len(names) == width and named_ends(names) else None
+    return names if len(names) == width and named_ends(names) else []

@@ -1,6 +1,5 @@
 """Edge lists: two labels and perhaps a weight to a line, as SNAP, CSV and TSV files have them."""
 
-import math
 import re
 from collections.abc import Hashable, Sequence
 from typing import IO, Any
@@ -9,7 +8,8 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
-from populace.formats.edge_layout import WHOLE, Layout, layout_of, without_attributes
+from populace.formats.cells import names_in, numbers_in, whole_labels
+from populace.formats.edge_layout import Layout, layout_of, without_attributes
 from populace.formats.files import shown
 from populace.formats.numbers import read_lines
 from populace.formats.tables import (
@@ -24,7 +24,6 @@ from populace.graphs.labels import numbered
 
 _HEAD = 300  # rows, from which the layout is worked out
 _NO_ID = re.compile(r"nan|n/?a|null|none|-?inf|\d(\.\d+)?e\+\d+", re.IGNORECASE)
-_GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _SAY_WHICH = "say which with header (--header or --no-header)"
 
 
@@ -33,6 +32,8 @@ def read_edges(file: IO[str], weights: str, header: bool | None) -> Graph:
     while count < _HEAD and (line := file.readline()):
         head.append(line)
         count += not (is_blank(line) or is_comment(line))
+    if "\0" in "".join(head):
+        raise InputError(f"expected edges, found {shown(chr(0))}")
     layout = layout_of(head, weights, header)
     opening = "".join(head[layout.first_line - 1 :])
     if layout.plain and file.seekable():
@@ -67,30 +68,21 @@ def _read_numbers(file: IO[str], opening: str, layout: Layout, weights: str) -> 
 
 def _read_text(text: str, layout: Layout, weights: str) -> Graph:
     table = Table(without_attributes(text), layout.separator, layout.first_line)
+    table.drop(layout.header)  # as between exports that were joined
     needed = max(*layout.ends, layout.weight or 0) + 1
     for row in np.flatnonzero((table.widths < needed) | (table.widths > layout.width))[:1]:
         raise InputError(
             f"line {table.lines[row]}: it has {table.widths[row]} values, "
             f"but other lines have {layout.width}"
         )
-    names, places = _names_in(table, table.columns(layout.ends).ravel())
+    names, places = names_in(table, table.columns(layout.ends).ravel())
     _check_labels(names, places, table, layout)
     labels: Sequence[Hashable] = names
-    if all(map(WHOLE.fullmatch, names)):
-        labels, renumbered = numbered([int(re.split("[.,]", name)[0]) for name in names])
+    if (numbers := whole_labels(names)) is not None:
+        labels, renumbered = numbered(numbers)
         places = renumbered[places]
-    values = None if layout.weight is None else _weights(table, layout.weight)
+    values = None if layout.weight is None else numbers_in(table, [layout.weight]).ravel()
     return _graph(labels, places, values, layout, weights)
-
-
-def _names_in(table: Table, codes: Array) -> tuple[list[str], Array]:
-    """The distinct texts of some cells, as first met, and each cell's place among them."""
-    firsts = np.full(len(table.texts), len(codes))
-    np.minimum.at(firsts, codes, np.arange(len(codes)))
-    used = np.argsort(firsts)[: np.count_nonzero(firsts < len(codes))]
-    names: Any = [table.texts[code] for code in used.tolist()]
-    names, firsts[used] = (names, np.arange(len(used))) if table.plain else numbered(names)
-    return names, firsts[codes]
 
 
 def _check_labels(names: list[str], places: Array, table: Table, layout: Layout) -> None:
@@ -116,30 +108,6 @@ def _check_labels(names: list[str], places: Array, table: Table, layout: Layout)
             raise InputError(
                 f"line {line}: the label {shown(name)} is missing, or is a rounded number"
             )
-
-
-def _weights(table: Table, column: int) -> Array:
-    cells, places = _names_in(table, table.columns([column]).ravel())
-
-    def error(cell: str, cause: str) -> InputError:
-        return InputError(f"line {table.lines[np.argmax(places == cells.index(cell))]}: {cause}")
-
-    commas = [cell for cell in cells if "," in cell]
-    if commas and (all(map(_GROUPED.fullmatch, commas)) or any("." in cell for cell in cells)):
-        cause = "could be decimal or group thousands; write 1234 or 1.234"
-        raise error(commas[0], f"the comma in {shown(commas[0])} {cause}")
-    values = []
-    for cell in cells:
-        text = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-        try:
-            value = int(text) if "." not in text and WHOLE.fullmatch(text) else float(text)
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value) or "_" in text:
-            raise error(cell, f"the weight {shown(cell)} is not a finite number")
-        values.append(value)
-    weights: Array = np.array(values)[places]
-    return weights
 
 
 def _graph(labels: Any, places: Array, values: Any, layout: Layout, weights: str) -> Graph:

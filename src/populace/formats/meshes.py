@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from populace.arrays import Array, exact
 from populace.errors import InputError, require
-from populace.formats.files import Output, PathLike, reading, shown, suffix_of
+from populace.formats.files import PathLike, reading, shown, suffix_of
 from populace.formats.headers import header_numbers
 from populace.formats.numbers import read_lines
+from populace.formats.output import Output
 from populace.formats.triples import Rows
 from populace.graphs.mesh import Mesh
 
@@ -154,3 +155,17 @@ def read_meshio(path: PathLike) -> PlacedMesh:
         mesh = PlacedMesh._of(starts, nodes, None, len(source.points))
     mesh._source = source
     return mesh
+
+
+def read_parts(path: PathLike, nodal: bool) -> Array:
+    """What `PlacedMesh.write` saved."""
+    source = read_meshio(path)._source
+    if "part" not in (source.point_data if nodal else source.cell_data):
+        raise InputError(f"{path}: it has no data called part")
+    if nodal:
+        return np.ravel(source.point_data["part"])
+    top, blocks = (
+        max(block.dim for block in source.cells),
+        zip(source.cells, source.cell_data["part"], strict=True),
+    )
+    return np.concatenate([np.ravel(parts) for block, parts in blocks if block.dim == top])

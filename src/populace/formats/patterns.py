@@ -1,6 +1,7 @@
 """A perceptron's training set: a row for each pattern, with its label last, as CSV or .npy."""
 
 import math
+import re
 from functools import lru_cache
 from typing import IO
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from populace.errors import InputError
 from populace.formats.files import shown
-from populace.formats.tables import Table, separator_of
+from populace.formats.tables import Row, is_comment, table_of
 from populace.problems.perceptron import MAX_ENTRIES, Perceptron
 
-_LABEL_NAMES = {"label", "labels", "class", "target", "output", "y"}
+_LABEL_NAMES = {"label", "labels", "class", "target", "output", "outcome", "result", "y"}
+_MISSING = re.compile(r"|na|nan|n/a|null|none|\?|#.*", re.IGNORECASE)
 _HEAD = 100  # rows, among which the data must begin
 _NO_LEVEL = 9
 _WORDS = {"true": 1.0, "false": 0.0}
@@ -40,9 +42,7 @@ def read_npy(file: IO[bytes]) -> Perceptron:
 
 
 def read_csv(file: IO[str]) -> Perceptron:
-    text = file.read()
-    middle = text.rfind("\n", 0, len(text) // 2) + 1
-    table = Table(text, separator_of(text[middle:].split("\n", 50)[:50]))
+    table = table_of(file.read())
     if not len(table):
         raise InputError("it holds no patterns")
     rows, width = table.rows(_HEAD), table.commonest_width()
@@ -52,11 +52,7 @@ def read_csv(file: IO[str]) -> Perceptron:
             f"line {rows[-1][0]}: expected inputs and then a label, each -1/+1 or 0/1, "
             f"but found {shown(' '.join(rows[-1][1]))}"
         )
-    header = rows[first - 1][1] if first else []
-    if len(header) != width:
-        if len(header) > width and header[-1].strip().lower() in _LABEL_NAMES:
-            raise InputError(f"line {rows[first][0]}: the column {shown(header[-1])} has no value")
-        header = []
+    header = _header(sorted(rows[:first] + table.comments[:_HEAD]), rows[first][0], width)
     skip = int(header[:1] == [""])  # the row numbers that data frames write
     for row in first + np.flatnonzero(table.widths[first:] != width)[:1]:
         raise InputError(
@@ -71,9 +67,36 @@ def read_csv(file: IO[str]) -> Perceptron:
             f"line {table.lines[first + row]}, column {skip + column + 1}: "
             f"{shown(table.texts[codes[row, column]])} is not -1, 0 or 1"
         )
-    named = [i for i, name in enumerate(header[skip:]) if name.lower() in _LABEL_NAMES]
-    label = named[-1] if named else -1
+    label = _label_column(header[skip:])
     return Perceptron(np.delete(levels, label, axis=1), levels[:, label])
+
+
+def _header(above: list[Row], line: int, width: int) -> list[str]:
+    """The row or comment above the data that names the label, or else the last row that fits."""
+    rows = [cells for number, cells in above if number < line]
+    for cells in rows:
+        names = [name for name in (cells[0].lstrip("#% "), *cells[1:]) if name or cells[0] != "#"]
+        if len(names) > width and names[-1].lower() in _LABEL_NAMES and not is_comment(cells[0]):
+            raise InputError(f"line {line}: the column {shown(names[-1])} has no value")
+        if len(names) == width and _LABEL_NAMES.intersection(map(str.lower, names)):
+            return names
+    return next(
+        (cells for cells in rows[::-1] if len(cells) == width and not is_comment(cells[0])), []
+    )
+
+
+def _label_column(header: list[str]) -> int:
+    """A column called y gives way to a clearer name, since it may be a coordinate."""
+    names = [name.lower() for name in header]
+    named = [place for place, name in enumerate(names) if name in _LABEL_NAMES - {"y"}]
+    if not named and "y" in names:
+        named = [names.index("y")] + [len(names) - 1] * (
+            "x" in names and names[-1] != "y" and names.index("y") > 0
+        )
+    if len(named) > 1:
+        either = " or ".join(shown(header[place]) for place in named)
+        raise InputError(f"the label could be {either}; name only that column label")
+    return named[0] if named else -1
 
 
 @lru_cache(maxsize=256)
@@ -94,7 +117,10 @@ def _is_data(cells: list[str], width: int) -> bool:
         for skip in (0, 1)
     ):
         return False  # columns named by number
-    return 2 * sum(_level(cell) is not None for cell in cells) >= len(cells)
+    missing = len(cells) == width and all(
+        _MISSING.fullmatch(cell) or _level(cell) is not None for cell in cells
+    )
+    return bool(missing) or 2 * sum(_level(cell) is not None for cell in cells) >= len(cells)
 
 
 def write_patterns(file: IO[bytes], problem: Perceptron, *, npy: bool) -> None:

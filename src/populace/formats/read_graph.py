@@ -7,12 +7,13 @@ from populace.errors import InputError, one_of
 from populace.formats import dimacs, matrix_market
 from populace.formats.chaco import read_chaco
 from populace.formats.edge_lists import read_edges
-from populace.formats.files import PathLike, opening_of, reading, suffix_of
+from populace.formats.files import FOREIGN_SUFFIXES, PathLike, opening_of, reading, suffix_of
 from populace.formats.gset import read_gset
 from populace.formats.headers import first_numbers
 from populace.formats.meshes import MESHIO_SUFFIXES, read_meshio, read_metis_mesh
 from populace.formats.metis import read_metis
 from populace.formats.scotch import read_scotch
+from populace.formats.squares import read_square
 from populace.graphs.convert import convert
 from populace.graphs.graph import WEIGHTS, Graph
 from populace.graphs.mesh import Mesh
@@ -25,6 +26,7 @@ SUFFIXES = {
     "dimacs": (".clq", ".col", ".dimacs"),
     "gset": (".gset", ".rudy", ".mc"),
     "edges": (".edges", ".edgelist", ".el", ".snap", ".csv", ".tsv"),
+    "matrix": (),
     "mesh": (".mesh",),
     "meshio": MESHIO_SUFFIXES,
 }
@@ -50,10 +52,10 @@ def read_graph(
     """Read a graph, or the graph of a mesh. The file may be compressed (.gz, .xz or .bz2).
 
     `format` is needed only where the name and the content leave it open: "metis", "chaco",
-    "scotch", "mtx", "dimacs", "gset", "edges", "mesh" or "meshio". `weights` is as for `as_graph`,
-    and defaults to "pattern" for Matrix Market files and otherwise to "values". `header` says
-    whether an edge list has one, if that is in doubt. A mesh gives its `dual_graph(ncommon)`, or
-    its `nodal` one.
+    "scotch", "mtx", "dimacs", "gset", "edges", "matrix", "mesh" or "meshio". `weights` is as for
+    `as_graph`, and defaults to "pattern" for Matrix Market files and otherwise to "values".
+    `header` says whether an edge list has one, if that is in doubt. A mesh gives its
+    `dual_graph(ncommon)`, or its `nodal` one.
     """
     format = format_of(path, format)
     weights = weights_for(format, weights)
@@ -66,6 +68,9 @@ def read_graph(
     with reading(path) as file:
         if format == "edges":
             return read_edges(file, weights, header)
+        if format == "matrix":
+            labels, table = read_square(file)
+            return Graph.from_matrix(table, weights=weights)._with(labels=labels or None)
         source = matrix_market.read_matrix(file) if format == "mtx" else _READERS[format](file)
         if format == "mtx":
             return Graph.from_matrix(source, weights=weights)
@@ -111,6 +116,11 @@ def format_of(path: PathLike, format: str | None) -> str:
     if format is not None:
         return one_of("format", format, SUFFIXES)
     opening, named = opening_of(path), named_format(path)
+    if suffix_of(path) in FOREIGN_SUFFIXES:
+        raise InputError(
+            f"{path}: graphs are not read from {suffix_of(path)} files; save it as an edge list, "
+            "or load it in Python and pass the graph"
+        )
     if named == "mesh" and "MeshVersionFormatted" in opening:  # Medit shares the name
         return "meshio"
     if named or not opening:

@@ -12,8 +12,11 @@ from populace.formats.headers import first_numbers
 from populace.formats.matrix_market import read_matrix
 from populace.formats.patterns import read_csv, read_npy
 from populace.formats.read_graph import SUFFIXES, format_of, marked_format, named_format, read_graph
+from populace.formats.squares import read_square
 from populace.formats.triples import read_rows
+from populace.graphs.columns import named_ends
 from populace.problems.base import Problem
+from populace.problems.coefficients import terms_of
 from populace.problems.max_clique import MaxClique
 from populace.problems.maxcut import MaxCut
 from populace.problems.qubo import QUBO
@@ -25,11 +28,12 @@ _FORMATS: dict[str, tuple[tuple[str, ...], str | None]] = {
     **dict.fromkeys(SUFFIXES, (_GRAPH_KINDS, None)),
     "gset": (_GRAPH_KINDS, "maxcut"),
     "dimacs": (_GRAPH_KINDS, "clique"),
-    "mtx": ((*_GRAPH_KINDS, "qubo"), None),
+    **dict.fromkeys(("mtx", "matrix"), ((*_GRAPH_KINDS, "qubo"), None)),
     **dict.fromkeys(("qbsolv", "orlib", "biqmac"), (("qubo",), "qubo")),
     **dict.fromkeys(("cnf", "wcnf"), (("maxsat",), "maxsat")),
     **dict.fromkeys(("csv", "npy"), (("perceptron",), "perceptron")),
 }
+_TRIPLE = re.compile(r"^[ \t]*(?:\d+[ \t,;|]+){2}[-+.\deE]+[ \t]*$", re.MULTILINE)
 _SUFFIXES = {
     ".qubo": "qbsolv",
     ".bqp": "orlib",
@@ -91,6 +95,10 @@ def read_problem(
 
 
 def _coefficients(file: IO[str], format: str, instance: int | None) -> Any:
+    if format == "matrix":
+        labels, table = read_square(file)
+        terms = terms_of("the matrix", table, "weight")
+        return terms._replace(labels=labels or terms.labels)
     if format in ("qbsolv", "mtx"):
         return read_matrix(file) if format == "mtx" else qbsolv.read_qbsolv(file)
     return (
@@ -119,7 +127,7 @@ def _format_of(path: PathLike, kind: str | None) -> str:
     if first == 1 and second == 2 and kind not in _GRAPH_KINDS:
         return "orlib"
     if kind == "qubo":
-        return "biqmac"
+        return _qubo_format(path, opening, first, second)
     if kind in _GRAPH_KINDS:
         triples = not opening or (first == 2 and second in (0, 3, 4) and kind == "maxcut")
         return "gset" if triples else format_of(path, None)
@@ -128,8 +136,21 @@ def _format_of(path: PathLike, kind: str | None) -> str:
             f"{path}: this could be a Gset graph or a Biq Mac QUBO; "
             "set the kind (--kind) to maxcut or qubo"
         )
-    if table or first == second > 3 or not first:
+    of_edges = any(named_ends(re.split(r"[\s,;|]+", line)) for line in opening.splitlines()[:1])
+    if not of_edges and (table or first == second > 3 or (opening and not first)):
         return "csv"
     raise InputError(
         f"{path}: cannot tell what problem this is; set the kind (--kind): {', '.join(KINDS)}"
     )
+
+
+def _qubo_format(path: PathLike, opening: str, first: int, second: int) -> str:
+    """`first` and `second` count the numbers on the opening lines."""
+    if not opening or (first == 2 and second != 2):
+        return "biqmac"
+    if len(_TRIPLE.findall(opening)) >= 3:
+        raise InputError(
+            f"{path}: this could be a 3 x 3 matrix or a list of entries; set the format (--format) "
+            "to matrix, or open the list with `p qubo 0 variables diagonals couplers`"
+        )
+    return "matrix"

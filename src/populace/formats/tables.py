@@ -49,6 +49,12 @@ def separator_of(lines: list[str]) -> str | None:
     return None
 
 
+def table_of(text: str) -> "Table":
+    """With the separator of the lines in the middle, far from any title or footnote."""
+    middle = text.rfind("\n", 0, len(text) // 2) + 1
+    return Table(text, separator_of(text[middle:].split("\n", 50)[:50]))
+
+
 class Table:
     """The lines of a text that are neither empty nor comments, cut into cells.
 
@@ -101,6 +107,17 @@ class Table:
     def rows(self, limit: int | None = None) -> list[Row]:
         spans = zip(self.lines[:limit].tolist(), self._starts, self.widths, strict=False)
         return [(line, self._cells(start, width)) for line, start, width in spans]
+
+    def drop(self, cells: list[str]) -> None:
+        """Forget the rows that have just these cells."""
+        if not cells or cells[-1] not in self.texts:
+            return
+        rows = np.flatnonzero(self.widths == len(cells))
+        for column, cell in enumerate(cells):
+            matches = np.fromiter(map(cell.__eq__, self.texts), bool, len(self.texts))
+            rows = rows[matches[self._codes[self._starts[rows] + column]]]
+        self.lines, self.widths = np.delete(self.lines, rows), np.delete(self.widths, rows)
+        self._starts = np.delete(self._starts, rows)
 
     def commonest_width(self) -> int:
         """The last row wins a draw, since titles come first."""

@@ -1,7 +1,7 @@
 """Telling what kind of object a graph was given as."""
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,8 @@ def convert(source: Any, weights: str, vertex_weights: Any, *, copy: bool) -> Gr
         vertex_weights = _node_attributes(source, vertex_weights)
     elif hasattr(source, "columns"):
         graph = edges.of_frame(source, weights)
+    elif isinstance(source, Mapping) and isinstance(source, Set):  # NetworkX's `G.edges`
+        graph = edges.of_rows(source.data(), None, None, True, weights)  # type: ignore[attr-defined]
     elif isinstance(source, Mapping):
         graph = _of_mapping(source, weights)
     elif isinstance(source, Iterable) and not isinstance(source, str | bytes):
@@ -100,7 +102,9 @@ def _by_shape(source: Any, weights: str) -> Graph:
         table = np.empty(0, object)
     if table.dtype.kind not in "biufc" or table.ndim == 3:
         tuples = all(isinstance(row, tuple) for row in source)
-        if table.ndim > 1 or (tuples and len(set(map(len, source))) == 1):
+        if (table.ndim > 1 and (tuples or table.ndim != 3)) or (
+            tuples and len(set(map(len, source))) == 1
+        ):
             if table.ndim == 2 and len(table) == 2 and table.shape[1] > 3:
                 source = list(zip(*source, strict=True))
             return edges.of_rows(source, None, None, False, weights)
@@ -132,7 +136,7 @@ def _readings(table: Array, tuples: bool) -> list[str]:
     if rows == columns:  # a matrix, unless it is an odd one that makes a proper list of edges
         if as_edges and (table.diagonal().any() or (tuples and (table != table.T).any())):
             pairs = {frozenset(pair) for pair in table[:, :2].tolist()}
-            if len(pairs) == rows and min(map(len, pairs)) == 2:
+            if len(pairs) == rows and (tuples or min(map(len, pairs)) == 2):
                 return ["a matrix", "edges"]
         return ["a matrix"]
     readings = ["edges"] * as_edges

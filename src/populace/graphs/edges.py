@@ -2,25 +2,20 @@
 
 import itertools
 import numbers
-import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from populace.arrays import Array, numeric
 from populace.errors import InputError, whole_number
+from populace.graphs.columns import chosen_columns, named_ends
+from populace.graphs.frames import labelled_matrix
 from populace.graphs.graph import WEIGHTS, Graph, edge_weights_of
 from populace.graphs.labels import numbered
 from populace.graphs.pairs import check_order, joined
 
-_FIRST = re.compile(
-    r"(source|src|from|start|origin|tail|u|i|row|parent)(node|vertex)?(id|name)?|(node|vertex|id|protein|gene)[1a]"
-)
-_SECOND = re.compile(
-    r"(target|dst|dest|destination|to|end|head|v|j|col|column|child)(node|vertex)?(id|name)?|(node|vertex|id|protein|gene)[2b]"
-)
-_WEIGHT = re.compile(r"(edge)?(weights?|w|value|cost|capacity)")
+_SAMPLE = 300  # rows of a frame
 
 
 def of_pairs(
@@ -86,7 +81,7 @@ def of_rows(
         except TypeError:
             rows = [()]
         widths, ends = set(map(len, rows)), [label for row in rows for label in row[:2]]
-        own = [row[2] for row in rows] if widths == {3} else None
+        own = [_weight_in(row[2]) for row in rows] if widths == {3} else None
         labelled = labelled or not all(isinstance(end, int | numbers.Real) for end in ends)
     if len(widths) > 1 or widths - {2, 3}:
         raise InputError("every edge must be two vertices, or every edge two vertices and a weight")
@@ -98,6 +93,22 @@ def of_rows(
     if n is not None:
         raise InputError("n applies only to vertices that are numbered from 0")
     return of_labels(ends if isinstance(ends, list) else ends.ravel(), values, (), weights)
+
+
+def _weight_in(data: Any) -> Any:
+    """A number, NetworkX's attributes of an edge, or those of each of several edges."""
+    if not isinstance(data, Mapping):
+        return data
+    several = data and all(isinstance(value, Mapping) for value in data.values())
+    return sum(map(_weight_in, data.values())) if several else data.get("weight", 1)
+
+
+def _are_weighted(listed: list[Any], vertices: Collection[Any]) -> bool:
+    """Whether neighbours come in pairs with their weights, and are not labelled by pairs."""
+    return all(
+        isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], numbers.Real)
+        for entry in listed
+    ) and not any(isinstance(vertex, tuple) for vertex in vertices)
 
 
 def of_adjacency(lists: Any, weights: str = "values") -> Graph:
@@ -119,7 +130,11 @@ def of_adjacency(lists: Any, weights: str = "values") -> Graph:
             for row in rows
             for w in (row.values() if isinstance(row, Mapping) else [1] * len(row))
         ]
-        values = [w.get("weight", 1) if isinstance(w, Mapping) else w for w in values]
+        values = list(map(_weight_in, values))
+    elif listed and _are_weighted(
+        listed, lists if isinstance(lists, Mapping) else range(len(rows))
+    ):
+        listed, values = map(list, zip(*listed, strict=True))
     if isinstance(lists, Mapping):
         labels, places = numbered([*lists, *listed])
         return of_pairs(
@@ -133,56 +148,29 @@ def of_adjacency(lists: Any, weights: str = "values") -> Graph:
     return of_positions([np.arange(len(rows)).repeat(degrees), others], values, len(rows), weights)
 
 
-def of_networkx(source: Any, weights: str) -> Graph:
-    attribute = "weight" if weights in WEIGHTS else weights
+def weighted_edges(source: Any, attribute: str) -> tuple[list[Any], list[Any]]:
+    """The pairs of a NetworkX graph, and their weights."""
     edges = list(source.edges(data=attribute))
-    if weights not in WEIGHTS and edges and all(edge[2] is None for edge in edges):
-        raise InputError(f"no edge has the attribute {weights!r}")
-    values = [1 if edge[2] is None else edge[2] for edge in edges]
-    return of_labels([label for edge in edges for label in edge[:2]], values, source.nodes, weights)
+    if attribute != "weight" and edges and all(edge[2] is None for edge in edges):
+        raise InputError(f"no edge has the attribute {attribute!r}")
+    return [edge[:2] for edge in edges], [1 if edge[2] is None else edge[2] for edge in edges]
 
 
-def plain_name(name: object) -> str:
-    return re.sub(r"[\W_]", "", str(name)).lower()
+def of_networkx(source: Any, weights: str) -> Graph:
+    pairs, values = weighted_edges(source, "weight" if weights in WEIGHTS else weights)
+    return of_labels([label for pair in pairs for label in pair], values, source.nodes, weights)
 
 
-def named_ends(names: Sequence[object]) -> tuple[int, int] | None:
-    """The columns that are called something like source and target."""
-    first, second = (
-        [place for place, name in enumerate(names) if pattern.fullmatch(plain_name(name))]
-        for pattern in (_FIRST, _SECOND)
-    )
-    return (first[0], second[0]) if first and second else None
-
-
-def chosen_columns(
-    names: Sequence[object], numeric: Sequence[bool], weights: str
-) -> tuple[int, int, int | None]:
-    """The columns of a table of edges that hold their two ends and their weight."""
-    if len(names) < 2:
-        raise InputError("a table of edges needs two columns, for their ends")
-    first, second = named_ends(names) or (0, 1)
-    if "weight" in (plain_name(names[first]), plain_name(names[second])):
-        raise InputError("name the columns of the two ends source and target")
-    others = [place for place in range(len(names)) if place not in (first, second)]
-    if weights not in WEIGHTS:
-        for place in others:
-            if plain_name(names[place]) == plain_name(weights):
-                return first, second, place
-        raise InputError(
-            f"weights must be one of {', '.join(WEIGHTS)} or a column's name, not {weights!r}"
-        )
-    named = [place for place in others if _WEIGHT.fullmatch(plain_name(names[place]))]
-    if not named and list(names) == [0, 1, 2]:  # no names were given
-        named = [2]
-    for place in others if weights != "pattern" and not named else ():
-        if numeric[place] and plain_name(names[place]) not in ("id", "index", "key"):
-            raise InputError(
-                f"the column {names[place]!r} may or may not hold weights; "
-                "set weights (--weights) to its name, or to pattern"
-            )
-    named.sort(key=lambda place: "weight" not in plain_name(names[place]))
-    return first, second, named[0] if named and weights != "pattern" else None
+def _adjacency_matrix(frame: Any, names: list[Any]) -> tuple[list[Any], Array] | None:
+    """Unless its labels say so, a square frame must also look like one."""
+    of_edges = named_ends(names) and list(getattr(frame, "index", ())) != names
+    if len(frame) != len(names) or of_edges:
+        return None
+    if names not in ([0, 1], [0, 1, 2]) and (matrix := labelled_matrix(frame)):
+        return matrix
+    table = np.asarray(frame)
+    alike = table.dtype.kind in "biuf" and (table == table.T).all() and not table.diagonal().any()
+    return (names, table) if alike and names else None
 
 
 def of_frame(frame: Any, weights: str) -> Graph:
@@ -190,13 +178,20 @@ def of_frame(frame: Any, weights: str) -> Graph:
     if len(set(names)) < len(names):
         raise InputError("the data frame has two columns of the same name")
     columns = [np.asarray(frame[name]) for name in names]
-    unnamed_edges = names in ([0, 1], [0, 1, 2])
-    square = len(frame) == len(names) > 0 and list(getattr(frame, "index", ())) == names
-    if square and not unnamed_edges:  # an adjacency matrix with labels
-        rows, others = np.nonzero(table := numeric("matrix entries", np.column_stack(columns)))
-        return of_pairs(names, rows, others, table[rows, others], weights)
-    first, second, weight = chosen_columns(names, [c.dtype.kind in "iuf" for c in columns], weights)
-    ends = np.stack([columns[first], columns[second]], axis=1).ravel()
+    if (matrix := _adjacency_matrix(frame, names)) is not None:
+        labels, table = matrix
+        rows, others = np.nonzero(table)
+        return of_pairs(labels, rows, others, table[rows, others], weights)
+    samples = [column[:_SAMPLE].tolist() for column in columns]
+    numbers = [column.dtype.kind in "iuf" for column in columns]
+    first, second, weight = chosen_columns(names, numbers, samples, weights)
+    pair = [columns[first], columns[second]]
+    exact = (
+        object
+        if all(end.dtype.kind in "iu" for end in pair) and np.result_type(*pair).kind == "f"
+        else None
+    )
+    ends = np.stack(pair, axis=1, dtype=exact).ravel()
     if ends.dtype.kind not in "iu":
         ends = ends.tolist()
         for place, end in enumerate(ends):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from populace.arrays import MAX_WEIGHT, Array, exact, exact_sum, numeric
 from populace.errors import InputError, one_of
+from populace.graphs.frames import by_label
 
 WEIGHTS = ("values", "pattern", "abs")
 
@@ -116,10 +117,8 @@ class Graph:
         return f"vertex {self._labels[v]!r}"
 
     def _in_order(self, name: str, values: Any, default: int | None = None) -> Any:
-        """Values that may be given by label, as a dictionary or a pandas series."""
-        if hasattr(values, "index") and hasattr(values, "to_dict") and np.ndim(values) == 1:
-            by_label = values.to_dict()
-            values = by_label if by_label.keys() <= set(self.labels) else values
+        """Values that may be given by label, as a dictionary or by pandas."""
+        values = by_label(values, self.labels)
         if not isinstance(values, Mapping):
             return values
         known = set(self.labels)

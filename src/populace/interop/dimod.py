@@ -45,6 +45,8 @@ class PopulaceSampler(dimod.Sampler):  # type: ignore[misc, name-defined]
         """
         for name in unknown:
             raise InputError(f"unknown parameter {name!r}; use {', '.join(self.parameters)}")
+        if not isinstance(bqm, dimod.BinaryQuadraticModel):
+            raise InputError(f"the sampler takes a BinaryQuadraticModel, not {type(bqm).__name__}")
         labels = list(bqm.variables)
         linear, (rows, columns, values), offset = bqm.to_numpy_vectors(labels)
         linear, values = linear.astype(float), values.astype(float)

@@ -87,6 +87,11 @@ class Options:
         vars(self)[name] = int(value)
 
 
+def zero_copy_dtype() -> np.dtype[np.int32]:
+    """The type in which Populace keeps adjacency lists. It takes any other too."""
+    return np.dtype(np.int32)
+
+
 def part_graph(
     nparts: int,
     adjacency: Any = None,

@@ -1,7 +1,7 @@
 """A partition, and the measures of its quality."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -76,7 +76,7 @@ class Partition(Evaluation):
 def evaluate(
     graph: Any, parts: Any, k: int | None = None, *, targets: ArrayLike | None = None
 ) -> Evaluation:
-    """Measure anyone's partition, given in order or by label.
+    """Measure anyone's partition, given in order, by label, or as a set of labels for each part.
 
     `k` defaults to one more than the largest part. `targets` bears only on `imbalance`.
     """
@@ -90,6 +90,11 @@ def evaluate(
 
 def checked_parts(name: str, parts: Any, graph: Graph, k: int, *, lowest: int = 0) -> Array:
     """With `lowest` at -1, that is the part of a vertex that a dictionary leaves out."""
+    parts = getattr(parts, "parts", parts)
+    if isinstance(parts, list | tuple) and parts and all(isinstance(part, Set) for part in parts):
+        members, parts = parts, {v: part for part, vertices in enumerate(parts) for v in vertices}
+        if len(parts) < sum(map(len, members)):
+            raise InputError(f"{name} has a vertex in two sets")
     n, numbers = graph.n_vertices, exact(name, graph._in_order(name, parts, lowest or None))
     if numbers.shape != (n,) or not n:
         raise InputError(f"there are {n:,} vertices, but {name} has shape {numbers.shape}")

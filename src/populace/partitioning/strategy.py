@@ -18,6 +18,7 @@ from populace.partitioning.draft import Draft
 from populace.partitioning.evolution import evolve
 from populace.partitioning.multilevel import Multilevel
 from populace.partitioning.presets import Preset
+from populace.partitioning.refinement.packing import advice
 from populace.partitioning.refinement.state import State
 from populace.partitioning.regrouping import regroup
 from populace.partitioning.renumbering import matching_numbers
@@ -97,10 +98,12 @@ def _first(multilevel: Multilevel, rules: Rules | None, start: Array | None) -> 
             if parts is not None:
                 return multilevel.draft_of(parts)
             if ended:
-                raise _refusal(balance, rules, "none exists, as an exhaustive search shows")
+                raise _refusal(
+                    balance, rules, advice("none exists, as an exhaustive search shows", budget)
+                )
         if budget.spent():
-            raise _refusal(balance, rules, "the time ran out")
-    raise _refusal(balance, rules, "one may exist, but the search gave up")
+            break
+    raise _refusal(balance, rules, advice("", budget))
 
 
 def _refusal(balance: Balance, rules: Rules | None, verdict: str) -> InputError:
@@ -110,7 +113,7 @@ def _refusal(balance: Balance, rules: Rules | None, verdict: str) -> InputError:
         demands += ["contiguous"] * rules.contiguous
         demands += ["true to the fixed vertices"] * bool((rules.fixed != FREE).any())
     wanted = "both " * (len(demands) == 2) + " and ".join(demands)
-    return InputError(f"no partition found that is {wanted}: {verdict}; raise the imbalance")
+    return InputError(f"no partition found that is {wanted}: {verdict}")
 
 
 def _from_start(multilevel: Multilevel, start: Array, salt: int) -> Draft:

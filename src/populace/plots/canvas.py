@@ -3,7 +3,8 @@
 from typing import Any
 
 from populace.errors import InputError, require
-from populace.formats.files import Output, PathLike
+from populace.formats.files import PathLike
+from populace.formats.output import Output
 
 PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 _DPI = 130

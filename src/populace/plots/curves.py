@@ -80,12 +80,11 @@ def bars(ax: Any, x: Array, cells: Sequence[Any], *, failing: bool = False, **st
 def study(result: Any, *, ax: Any = None) -> Any:
     """The probability of reaching the optimum against size, with a line for each method."""
     ax, lines, rows = axes_for(ax), defaultdict(list), result.rows()
-    names = ["method", "agents", *{name: None for cell in result.cells for name in cell.settings}]
-    varied = [name for name in names if len({row.get(name) for row in rows}) > 1] or names[:1]
+    sizes = {cell.agents for cell in result.cells if cell.agents}
+    names = ["agents"] * (len(sizes) > 1) + result._varied()
     for cell, row in zip(result.cells, rows, strict=True):
-        lines[
-            ", ".join(f"{name} = {row[name]}" for name in varied if row.get(name) is not None)
-        ].append(cell)
+        settings = [f"{name} = {row[name]}" for name in names if row.get(name) is not None]
+        lines[", ".join([cell.method, *settings])].append(cell)
     for label, cells in lines.items():
         cells.sort(key=lambda cell: cell.size)
         bars(ax, np.array([cell.size for cell in cells]), cells, label=label)

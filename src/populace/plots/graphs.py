@@ -63,7 +63,7 @@ def partition(graph: Any, parts: Any, coordinates: Any = None, *, ax: Any = None
     are computed. A large graph is drawn as a sample of its vertices.
     """
     graph = as_graph(graph, weights="pattern")
-    parts = checked_parts("parts", getattr(parts, "parts", parts), graph, graph.n_vertices)
+    parts = checked_parts("parts", parts, graph, graph.n_vertices)
     points = (
         layout(graph)
         if coordinates is None

@@ -35,12 +35,14 @@ def _draw(frames: list[Snapshot], frame: Snapshot, above: Any, below: Any) -> tu
     return values, below.imshow(_colours(frame.strings))
 
 
-def lattice(problem: Any, method: Culture | None = None, *, seed: int = 0, frames: int = 5) -> Any:
+def lattice(
+    problem: Any, method: Culture | str | None = None, *, seed: int = 0, frames: int = 5
+) -> Any:
     """Snapshots, from start to end, of the first run that `solve` makes with this method and seed.
 
     Agents that agree with a neighbour share a colour, and the others are pale.
     """
-    taken = snapshots(problem, method or Culture(), seed, frames)
+    taken = snapshots(problem, method, seed, frames)
     figure, axes = subplots(2, len(taken), figsize=(1.8 * len(taken) + 1, 3.9), squeeze=False)
     for frame, (above, below) in zip(taken, axes.T, strict=True):
         image, _ = _draw(taken, frame, above, below)
@@ -51,10 +53,10 @@ def lattice(problem: Any, method: Culture | None = None, *, seed: int = 0, frame
 
 
 def animation(
-    problem: Any, method: Culture | None = None, *, seed: int = 0, frames: int = 60
+    problem: Any, method: Culture | str | None = None, *, seed: int = 0, frames: int = 60
 ) -> Any:
     """The same as `lattice`, as a Matplotlib animation: `.save("run.gif")` writes it."""
-    taken = snapshots(problem, method or Culture(), seed, frames)
+    taken = snapshots(problem, method, seed, frames)
     figure, (left, right) = subplots(1, 2, figsize=(7.5, 3.5))
     values, domains = _draw(taken, taken[0], left, right)
     right.set_title("cultural domains", fontsize=10)

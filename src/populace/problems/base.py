@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 from populace.arrays import Array, numeric
 from populace.budget import Budget
 from populace.errors import InputError
+from populace.graphs.frames import by_label
 from populace.jit import kernel
 from populace.jit.extend import method
 from populace.problems.strings import Alphabet
@@ -128,7 +129,8 @@ class Problem(ABC):
         choose = max if self.maximize else min
         return choose(assignments, key=self._value) if len(assignments) > 1 else assignments[0]
 
-    def checked(self, x: ArrayLike | Mapping[Any, int]) -> Array:
+    def checked(self, x: Any) -> Array:
+        x = x.x if isinstance(x, Solution) else by_label(x, self.variables)
         if isinstance(x, Mapping):
             if x.keys() != set(self.variables):
                 odd = next(iter(x.keys() ^ set(self.variables)))

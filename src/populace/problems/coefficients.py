@@ -8,6 +8,8 @@ import numpy as np
 from populace.arrays import MAX_INDEX, MAX_WEIGHT, Array, exact, numeric
 from populace.errors import InputError
 from populace.graphs.convert import is_networkx
+from populace.graphs.edges import weighted_edges
+from populace.graphs.frames import by_label, is_indexed, labelled_matrix
 from populace.graphs.labels import numbered
 
 MAX_VARIABLES = 10**8
@@ -36,14 +38,21 @@ def terms_of(name: str, source: Any, weight: str, more_labels: Iterable[Hashable
     if isinstance(source, Terms):
         return source
     if is_networkx(source):
-        edges = list(source.edges(data=weight, default=1))
-        pairs, weights = [edge[:2] for edge in edges], [edge[2] for edge in edges]
+        pairs, weights = weighted_edges(source, weight)
         return _labelled(name, pairs, weights, [*source.nodes, *more_labels])
     if isinstance(source, Mapping):
         for key in source:
             if not isinstance(key, tuple) or len(key) != 2:
                 raise InputError(f"the keys of {name} must be pairs of variables, not {key!r}")
         return _labelled(name, list(source), list(source.values()), more_labels)
+    if hasattr(source, "to_numpy_vectors"):
+        raise InputError(f"{name} is a dimod model; sample it with populace.interop.dimod")
+    if is_indexed(source) and source.ndim == 1 and getattr(source.index, "nlevels", 1) == 2:
+        return terms_of(name, by_label(source), weight, more_labels)
+    if hasattr(source, "columns") and (frame := _of_frame(name, source)):
+        labels, places = numbered(frame[0], more_labels)
+        rows, columns = frame[1].nonzero()
+        return indexed(name, labels, places[rows], places[columns], frame[1][rows, columns])
     matrix = source if hasattr(source, "tocoo") else numeric(f"the entries of {name}", source)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"{name} must be square, not shape {matrix.shape}")
@@ -60,6 +69,19 @@ def terms_of(name: str, source: Any, weight: str, more_labels: Iterable[Hashable
         entries = matrix.tocoo()
         rows, columns, values = entries.row, entries.col, entries.data
     return indexed(name, range(matrix.shape[0]), rows, columns, values)
+
+
+def _of_frame(name: str, frame: Any) -> tuple[list[Hashable], Array] | None:
+    """None if it is no more than an array. Either side may be the only one with labels."""
+    n, sides = len(frame), [list(getattr(frame, "index", ())), list(frame.columns)]
+    named = [labels for labels in sides if labels not in ([], list(range(n)))]
+    if not named or len(sides[1]) != n:
+        return None
+    if matrix := labelled_matrix(frame):
+        return matrix
+    if len(named) > 1 or len(set(named[0])) < n:
+        raise InputError(f"the rows and columns of {name} must have the same labels, once each")
+    return named[0], numeric(f"the entries of {name}", np.asarray(frame))
 
 
 def indexed(

@@ -8,6 +8,7 @@ import numpy as np
 from populace.arrays import Array, exact_sum
 from populace.errors import InputError
 from populace.graphs.convert import is_networkx
+from populace.graphs.frames import by_label, is_indexed
 from populace.problems.coefficients import (
     added,
     coefficients,
@@ -30,6 +31,8 @@ class Ising(Quadratic):
     def __init__(self, h: Any, J: Any, offset: float = 0, *, weight: str = "weight") -> None:
         if h is None:
             h = dict(J.nodes(data=weight, default=0)) if is_networkx(J) else {}
+        if is_indexed(h) and list(h.index) != list(range(len(h))):
+            h = by_label(h)
         if not isinstance(h, Mapping):
             h = coefficients("the entries of h", h)
             if h.ndim != 1:

@@ -1,5 +1,6 @@
 """Training a perceptron whose weights are -1 or +1 (Fontanari 2010, section II)."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -82,6 +83,8 @@ class Classifier(Solution):
 
     def predict(self, patterns: ArrayLike) -> Array:
         """The label of each pattern, written as the training labels were. A tie gives 1."""
+        if set(getattr(patterns, "columns", ())) == set(self.variables):
+            patterns = patterns[list(self.variables)]  # type: ignore[call-overload, index]
         inputs = _spins("patterns", patterns)
         if inputs.ndim not in (1, 2) or inputs.shape[-1] != len(self.x):
             raise InputError(f"patterns must have {len(self.x)} columns, not shape {inputs.shape}")
@@ -99,12 +102,14 @@ class Perceptron(Problem):
     levels = (-1, 1)
     lowest_cost = 0
     _low_label = -1
+    _inputs: Sequence[Hashable] = ()  # the names of a data frame's columns
     teacher_weights: Array | None = None
     """The weights that labelled the patterns, if `teacher` made them."""
 
     def __init__(self, patterns: ArrayLike, labels: ArrayLike) -> None:
         self.patterns = _spins("patterns", patterns)
         self.labels = _spins("labels", labels)
+        self._inputs = list(dict.fromkeys(getattr(patterns, "columns", ())))
         self._low_label = 0 if (np.asarray(labels) == 0).any() else -1
         if self.patterns.ndim != 2 or self.patterns.shape[1] == 0:
             raise InputError(
@@ -144,6 +149,10 @@ class Perceptron(Problem):
         problem.patterns, problem.labels = patterns, labels
         problem.teacher_weights = weights if taught else None
         return problem
+
+    @property
+    def variables(self) -> Sequence[Hashable]:
+        return self._inputs if len(self._inputs) == self.n_variables else super().variables
 
     def __repr__(self) -> str:
         return f"Perceptron({self.n_variables} inputs, {self.n_patterns} patterns)"

@@ -72,7 +72,9 @@ class UserFunction:
             raise self._not_a_number(type(result).__name__)
         try:
             number = float(result)
-        except (TypeError, OverflowError):
+        except OverflowError:
+            raise InputError(f"the {self.role} is too large for a float") from None
+        except TypeError:
             raise self._not_a_number(type(result).__name__) from None
         if math.isnan(number):
             raise InputError(f"the {self.role} is NaN at x = {np.array2string(x, threshold=50)}")

@@ -11,6 +11,8 @@ from populace.errors import InputError, real_number, whole_number
 from populace.replicator.inputs import Map, as_map, proportions
 from populace.replicator.variation import operators
 
+_IMPLICIT_UP_TO = 200  # replicators
+
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
@@ -86,7 +88,9 @@ def evolve(
         return relative
 
     times, y = np.linspace(0, end, samples), start if variation else np.log(start[alive])
-    path = solve_ivp(slope, (0, end), y, "DOP853", times, rtol=1e-10, atol=1e-12)
+    # Near a stable point only an implicit method can take long steps, but it needs a Jacobian.
+    scheme = "LSODA" if n <= _IMPLICIT_UP_TO else "DOP853"
+    path = solve_ivp(slope, (0, end), y, scheme, times, rtol=1e-11, atol=1e-12)
     if not path.success:
         raise InputError(f"the selection equation could not be integrated: {path.message}")
     return _trajectory(f, times, np.array([to_simplex(y) for y in path.y.T]))

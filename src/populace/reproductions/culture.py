@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from populace.formats.files import Output
+from populace.formats.output import Output
 from populace.plots.canvas import Picture
 from populace.reproductions import culture_figures
 from populace.reproductions.culture_figures import Laws

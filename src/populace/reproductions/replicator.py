@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from populace.formats.files import Output
+from populace.formats.output import Output
 from populace.formats.read_graph import read_graph
 from populace.graphs.graph import Graph
 from populace.partitioning.partition import partition

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from populace.errors import InputError
-from populace.formats.files import Output
+from populace.formats.output import Output
 
 
 def folder_at(path: Path) -> Path:

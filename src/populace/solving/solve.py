@@ -11,6 +11,7 @@ from populace.arrays import Array, check_memory, numeric
 from populace.budget import Budget, Callback
 from populace.culture.settings import Culture
 from populace.errors import InputError, one_of, real_number, whole_number
+from populace.graphs.frames import is_indexed
 from populace.problems.base import Problem
 from populace.replicator.settings import Replicator
 from populace.result import Solution
@@ -46,7 +47,10 @@ def solve(
     A `BlackBox` is called at most `max_evaluations` times.
     """
     if not isinstance(problem, Problem):
-        raise InputError(f"solve takes a problem, such as a QUBO, not {type(problem).__name__}")
+        hint = "; for dimod's models, see populace.interop.dimod" * hasattr(problem, "vartype")
+        raise InputError(
+            f"solve takes a problem, such as a QUBO, not {type(problem).__name__}{hint}"
+        )
     count = whole_number("n_solutions", n_solutions, 1, MAX_SOLUTIONS)
     check_memory("the solutions", 32 * count * problem.n_variables)
     method, starts = checked_method(method), _starts(problem, initial)
@@ -88,8 +92,9 @@ def checked_method(method: Method) -> Method:
 def _starts(problem: Problem, initial: Any) -> list[Array]:
     if initial is None:
         return []
-    if isinstance(initial, Mapping):
-        return [problem.checked(initial)]
-    if isinstance(initial, list | tuple) and initial and isinstance(initial[0], Mapping):
-        return [problem.checked(x) for x in initial]
+    if is_indexed(initial):
+        initial = [initial] if initial.ndim == 1 else [row for _, row in initial.iterrows()]
+    several = list(initial) if isinstance(initial, list | tuple) else [initial]
+    if several and (isinstance(several[0], Mapping | Solution) or is_indexed(several[0])):
+        return [problem.checked(x) for x in several]
     return [problem.checked(x) for x in np.atleast_2d(numeric("initial", initial))]

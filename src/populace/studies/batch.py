@@ -74,7 +74,8 @@ class Design:
             values = [
                 posed._value(posed.to_x(rng.integers(posed.alphabet.counts))) for _ in range(8)
             ]
-        return [f"{value:.10g}" for value in (*values, problem.n_variables, optimum or 0)]
+        values += [problem.n_variables, optimum or 0]
+        return [f"{value:.10g}" for value in values] + ["maximize"] * problem.maximize
 
 
 @kernel

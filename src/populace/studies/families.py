@@ -78,12 +78,16 @@ class Family:
     parameters: dict[str, Any]
 
     def instance(self, size: int, seed: int) -> tuple[Problem, float | None]:
+        if self.factory not in FAMILIES.values():
+            seed %= 2**32  # which is all that `np.random.seed` takes
         made = self.factory(size, seed, **self.parameters)
         problem, optimum = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
         if not isinstance(problem, Problem):
             raise InputError(
                 f"a factory must return a problem, or one and its optimum, not {made!r}"
             )
+        if optimum is not None:
+            real_number("the factory's optimum", optimum)
         return problem, optimum
 
     def source(self, problem: Any) -> Teacher | None:

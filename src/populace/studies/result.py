@@ -3,10 +3,13 @@
 import csv
 import io
 import math
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from populace.formats.files import Output, PathLike
+from populace.errors import InputError
+from populace.formats.files import PathLike, suffix_of
+from populace.formats.output import Output
 from populace.formats.tables import guarded
 from populace.result import Stop
 from populace.studies.tally import Tally
@@ -87,17 +90,33 @@ class Study:
             rows.append({k: v for k, v in row.items() if timed or "seconds" not in k} | settings)
         return rows
 
+    def _varied(self) -> list[str]:
+        """The settings that differ among the cells of some method."""
+        seen = {
+            (cell.method, *setting): None
+            for cell in self.cells
+            for setting in cell.settings.items()
+        }
+        counts = Counter((method, name) for method, name, _ in seen)
+        return list({name: None for (_, name), count in counts.items() if count > 1})
+
     def to_csv(self, path: PathLike | Output, *, timed: bool = False) -> None:
         """Write `rows` to a file."""
         write_csv(path, self.rows(timed=timed))
 
 
 def write_csv(path: PathLike | Output, rows: list[dict[str, Any]]) -> None:
-    text = io.StringIO()
+    output, text = path if isinstance(path, Output) else Output(path), io.StringIO()
+    if not rows:
+        raise InputError(f"{output.path}: it is left as it was, since no instance was finished")
+    delimiter = "\t" if suffix_of(output.path) == ".tsv" else ","
     writer = csv.DictWriter(
-        text, list({name: None for row in rows for name in row}), lineterminator="\n"
+        text,
+        list({name: None for row in rows for name in row}),
+        delimiter=delimiter,
+        lineterminator="\n",
     )
     writer.writeheader()
     writer.writerows({name: guarded(value) for name, value in row.items()} for row in rows)
-    with (path if isinstance(path, Output) else Output(path)).writing() as file:
+    with output.writing() as file:
         file.write(text.getvalue().encode())

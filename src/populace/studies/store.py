@@ -51,15 +51,17 @@ class Store:
                 f"not {settings[name]!r}; use the same settings, or another file"
             )
 
-    def cell(self, size: int, method: dict[str, Any], probe: list[str]) -> int:
+    def check_probe(self, size: int, probe: list[str]) -> None:
         """`probe` describes the first instance, to show up a factory that has changed."""
-        execute, key = self._connection.execute, (size, as_text(method))
-        if execute(
-            "SELECT 1 FROM cells WHERE size = ? AND probe != ?", (size, as_text(probe))
-        ).fetchone():
+        query = "SELECT 1 FROM cells WHERE size = ? AND probe != ?"
+        if self._connection.execute(query, (size, as_text(probe))).fetchone():
             raise InputError(
                 f"the problems of size {size} are not those in the store; use another file"
             )
+
+    def cell(self, size: int, method: dict[str, Any], probe: list[str]) -> int:
+        self.check_probe(size, probe)
+        execute, key = self._connection.execute, (size, as_text(method))
         execute("INSERT OR IGNORE INTO cells VALUES (NULL, ?, ?, ?)", (*key, as_text(probe)))
         return int(execute("SELECT id FROM cells WHERE size = ? AND method = ?", key).fetchone()[0])
 
@@ -92,6 +94,8 @@ def opened(path: PathLike, *, create: bool) -> Iterator[Store]:
     """Holds the file's lock until it is closed. The system frees that if the process dies."""
     if not create and not Path(path).is_file():
         raise InputError(f"{path}: cannot read it: no such file")
+    if not Path(path).absolute().parent.is_dir():
+        raise InputError(f"{path}: cannot write it: there is no such folder")
     try:
         with closing(
             sqlite3.connect(Path(path).absolute(), timeout=1, isolation_level=None)

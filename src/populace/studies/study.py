@@ -78,6 +78,8 @@ def study(
             probes = {design.size: design.probe() for design in designs[:: len(methods)]}
             if file:
                 file.claim(settings)
+                for old in sorted(size for _, size, _ in file.cells())[:1]:
+                    file.check_probe(old, replace(designs[0], size=old).probe())
             cells = [
                 Work(d, file.cell(d.size, d.described(), probes[d.size]) if file else None)
                 for d in designs

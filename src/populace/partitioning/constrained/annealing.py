@@ -34,7 +34,7 @@ _COLD = 0.15
 _SMOOTHING = 0.6  # what all of a vertex's edges count for, beside its volume
 _PUSH = 0.3  # the share of its excess by which a wall moves in a sweep
 _SETTLING_WORK = 10**6  # that may pass without progress
-_UNWANTED_SWEEPS, _OVERDUE_SWEEPS = 20, 80  # of settling, once the budget is spent
+_HURRIED_SWEEPS = 20  # of settling, however late it is
 _GENTLE_SWEEPS = 12  # of settling, before vertices may jump to parts that they do not touch
 _PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 2000  # the latter, again with each sweep of settling
 _ARCS_AT_ONCE = 2**24  # that probes may search between looks at the clock
@@ -65,7 +65,7 @@ class Annealer:
         self, graph: Csr, rules: Rules, parts: Array, rng: np.random.Generator, budget: Budget
     ) -> None:
         self.graph, self.rules, self.budget = graph, rules, budget
-        self.board = new_board(graph, rules, parts)
+        self.board, self.began = new_board(graph, rules, parts), budget.seconds
         sample = graph.edge_weights[:: 1 + len(graph.edge_weights) // 1009]
         self.unit, smoothing = float(sample.mean()) if len(sample) else 1.0, 1.0
         degree = len(graph.neighbours) / graph.n
@@ -84,18 +84,15 @@ class Annealer:
             stream_from(rng),
         )
 
-    def _unwanted(self) -> bool:
-        """Only the first valid partition is worth waiting for beyond the time limit."""
-        budget = self.budget
-        return budget.spent() and (budget.stop == "interrupted" or budget.has_answer)
-
     def _sweep(self, heat: float, stiffness: float, jumps: bool = False, settling: int = 0) -> None:
         effort = _PROBE_ARCS + _SETTLING_PROBE_ARCS * min(settling, 50)
         sweep = _Sweep(heat * self.unit, stiffness * self.unit, jumps, settling > 0, effort)
         count = _begin_sweep(self.board, jumps)
         at_once = _ARCS_AT_ONCE // (effort if self.rules.contiguous else _PROBE_ARCS)
         for first in range(0, count, at_once):
-            if self._unwanted():  # far probes could keep the caller waiting for seconds
+            if self.budget.given_up(
+                self.began
+            ):  # far probes could keep the caller waiting for seconds
                 sweep = sweep._replace(effort=_PROBE_ARCS)
             vertices = self.board.active[first : min(count, first + at_once)]
             _visit(self.graph, self.rules, self.board, self.forces, sweep, vertices)
@@ -120,8 +117,7 @@ class Annealer:
             excess = (np.maximum(self.board.filled - self.rules.caps, 0) @ self.forces.units).sum()
             if excess < 0.9 * least:
                 least, last_gain = excess, sweep
-            last = _UNWANTED_SWEEPS if self._unwanted() else _OVERDUE_SWEEPS
-            hurried = self.budget.spent() and sweep > last
+            hurried = sweep > _HURRIED_SWEEPS and self.budget.given_up(self.began)
             if not excess or hurried or sweep > last_gain + patience:
                 break
             gentle, stiffness = sweep < _GENTLE_SWEEPS, _STIFF * 1.3 ** min(sweep, 60)

@@ -7,7 +7,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.jit import kernel
 from populace.partitioning.constrained.rules import FREE
-from populace.partitioning.csr import Csr, arcs_of, degree_of
+from populace.partitioning.csr import Csr, arcs_of
 
 
 @kernel(allocates=True)
@@ -93,6 +93,9 @@ def _join(graph: Csr, fixed: Array, parts: Array, part: int) -> None:
                     far[n_far], n_far = u, n_far + 1
 
 
+_TURN = 16  # arcs, after which a hub lets the other searches go on
+
+
 class Probe(NamedTuple):
     """Scratch space for `dependants`."""
 
@@ -101,10 +104,12 @@ class Probe(NamedTuple):
     leaders: Array  # of searches that have met
     pending: Array  # for each leader, how many of its vertices are still to be visited
     found: Array
+    agenda: Array  # a ring of the vertices that have arcs left to follow
+    cursors: Array  # the first of those arcs
 
 
 def new_probe(n: int) -> Probe:
-    return Probe(*np.zeros((5, n), np.int32))
+    return Probe(*np.zeros((7, n), np.int32))
 
 
 @kernel(inline=True)
@@ -116,6 +121,17 @@ def _leader(probe: Probe, v: int) -> int:
     return search
 
 
+@kernel(inline=True)
+def _following(probe: Probe, place: int) -> int:
+    return place + 1 if place + 1 < len(probe.agenda) else 0
+
+
+@kernel(inline=True)
+def _postpone(probe: Probe, v: int, arc: int, tail: int) -> int:
+    probe.agenda[tail], probe.cursors[tail] = v, arc
+    return _following(probe, tail)
+
+
 @kernel(inner=True)
 def dependants(graph: Csr, parts: Array, v: int, effort: int, probe: Probe) -> int:
     """List in `found` the vertices that reach the rest of their part only through v.
@@ -124,31 +140,31 @@ def dependants(graph: Csr, parts: Array, v: int, effort: int, probe: Probe) -> i
     neighbour, until all but one have met or run dry.
     """
     queue, origins, leaders, pending = probe.queue, probe.origins, probe.leaders, probe.pending
-    size = visited = 0
+    size = head = tail = 0
     for arc in arcs_of(graph, v):
         u = graph.neighbours[arc]
         if parts[u] == parts[v]:
-            queue[size] = u
-            origins[u] = size + 1
-            leaders[size] = size
-            pending[size] = 1
-            size = size + 1
+            queue[size], origins[u], leaders[size], pending[size] = u, size + 1, size, 1
+            size, tail = size + 1, _postpone(probe, u, graph.starts[u], tail)
     live, dry = size, 0
     while live > 1 and effort > 0:
-        w, visited = queue[visited], visited + 1
-        own, effort = _leader(probe, w), effort - degree_of(graph, w)
-        for arc in arcs_of(graph, w):
-            u = graph.neighbours[arc]
+        w, first, head = probe.agenda[head], probe.cursors[head], _following(probe, head)
+        own, end = _leader(probe, w), min(first + _TURN, graph.starts[w + 1])
+        effort -= end - first
+        for u in graph.neighbours[first:end]:
             if parts[u] != parts[v] or u == v:
                 continue
             if not origins[u]:
                 queue[size], origins[u], size = u, own + 1, size + 1
-                pending[own] += 1
+                pending[own], tail = pending[own] + 1, _postpone(probe, u, graph.starts[u], tail)
             elif _leader(probe, u) != own:
                 other = _leader(probe, u)
                 leaders[other], pending[own], live = own, pending[own] + pending[other], live - 1
                 if live == 1:
                     break
+        if end < graph.starts[w + 1]:
+            tail = _postpone(probe, w, end, tail)
+            continue
         pending[own] -= 1
         if pending[own] == 0 and live > 1:
             live, dry = live - 1, dry + 1

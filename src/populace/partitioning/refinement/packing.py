@@ -1,7 +1,8 @@
 """Bin packing, for vertex weights so awkward that moving single vertices cannot balance them."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -17,29 +18,36 @@ _SEARCH_NODES = 3_000_000
 _SEARCH_UP_TO = 100  # vertices
 _EXCHANGE_WORK = 2**23  # subsets that may be tried without any progress
 _WORK_PER_PART = 2**19  # on top of that, in all
+_FEW = 24
 _EXCHANGE_SIZES = (6, 12, 20, 32)
 
 
 def pack(weights: Array, parts: Array, balance: Balance, budget: Budget) -> Array:
     """An assignment within the cap that is close to `parts` if possible. Raises on failure."""
     weights, k, caps = weights.astype(np.int64), balance.k, balance.caps
-    rng = numpy_stream(budget.seed)
+    rng, given_up = numpy_stream(budget.seed), partial(budget.given_up, budget.seconds)
     verdict = _counting_proof(weights, k, int(caps.max()))
     if not verdict:
-        for start in _starts(weights, parts, caps):
-            if _exchange_until_fit(weights, start, caps, rng, budget):
+        for start, most in _starts(weights, parts, caps):
+            if _exchange_until_fit(weights, start, most, caps, rng, given_up):
                 return start
             if len(weights) <= _SEARCH_UP_TO and start is parts and balance.equal:
-                found, verdict = _search(weights.tolist(), k, int(caps[0]))
+                found, verdict = _search(weights.tolist(), k, int(caps[0]), given_up)
                 if found is not None:
                     return found
                 if verdict:
                     break
     raise NotFound(
         f"no assignment found that packs the vertex weights into {k} parts of "
-        f"{balance.in_words()}: {verdict or 'one may exist, but the search gave up'}; "
-        "raise the imbalance"
+        f"{balance.in_words()}: {advice(verdict, budget)}"
     )
+
+
+def advice(proof: str, budget: Budget) -> str:
+    """Why no partition was found, and what to do."""
+    if not proof and budget.spent():
+        return "the time ran out; allow more, or raise the imbalance"
+    return f"{proof or 'one may exist, but the search gave up'}; raise the imbalance"
 
 
 def _counting_proof(weights: Array, k: int, cap: int) -> str:
@@ -57,10 +65,13 @@ def _counting_proof(weights: Array, k: int, cap: int) -> str:
     return ""
 
 
-def _starts(weights: Array, parts: Array, caps: Array) -> Iterator[Array]:
-    yield parts
-    yield spread(weights, parts, caps)
-    yield spread(weights, parts, caps, stay=False)
+def _starts(weights: Array, parts: Array, caps: Array) -> Iterator[tuple[Array, int]]:
+    """Each comes with how many of a part's vertices may be exchanged."""
+    if len(weights) > max(_SEARCH_UP_TO, _FEW * len(caps)):
+        yield parts.copy(), _FEW
+    yield parts, len(weights)
+    yield spread(weights, parts, caps), len(weights)
+    yield spread(weights, parts, caps, stay=False), len(weights)
 
 
 def spread(weights: Array, parts: Array, caps: Array, *, stay: bool = True) -> Array:
@@ -78,16 +89,22 @@ def spread(weights: Array, parts: Array, caps: Array, *, stay: bool = True) -> A
 
 
 def _exchange_until_fit(
-    weights: Array, parts: Array, caps: Array, rng: np.random.Generator, budget: Budget
+    weights: Array,
+    parts: Array,
+    most: int,
+    caps: Array,
+    rng: np.random.Generator,
+    given_up: Callable[[], bool],
 ) -> bool:
     """Exchange small sets of vertices between a part that is too heavy and one that is not."""
     loads = -caps  # so they are positive where a part is too heavy
     add_weights(weights, parts, loads)
     starts, members = group_by(parts, len(caps))
-    held = np.split(members, starts[1:-1])
+    # Fine weights fit only by luck, and each try scatters vertices, so few of them take part.
+    held = [rng.permutation(own)[:most] for own in np.split(members, starts[1:-1])]
     wasted = failures = 0
     allowed = _EXCHANGE_WORK + _WORK_PER_PART * len(caps)
-    while wasted < _EXCHANGE_WORK and allowed > 0 and budget.stop != "interrupted":
+    while wasted < _EXCHANGE_WORK and allowed > 0 and not given_up():
         over = np.flatnonzero(loads > 0)
         if not len(over):
             return True
@@ -140,7 +157,9 @@ def _subset_sums(values: Array) -> Array:
     return sums
 
 
-def _search(weights: list[int], k: int, cap: int) -> tuple[Array | None, str]:
+def _search(
+    weights: list[int], k: int, cap: int, given_up: Callable[[], bool]
+) -> tuple[Array | None, str]:
     """Complete one part at a time, in every way that wastes no more room than there is to spare.
 
     Returns a packing, or why there is none.
@@ -153,7 +172,7 @@ def _search(weights: list[int], k: int, cap: int) -> tuple[Array | None, str]:
         nonlocal nodes
         available = sum(weights[v] for v in rest)
         for index, v in enumerate(rest):
-            nodes -= 1
+            nodes = -1 if nodes % 4096 == 0 and given_up() else nodes - 1
             if nodes < 0 or room - available > spare:
                 return
             available -= weights[v]

@@ -47,6 +47,12 @@ def literals_of(formula: Formula, clause: int) -> Array:
 
 
 @kernel(inline=True)
+def excess_work(formula: Formula, clause: int) -> int:
+    """What a long clause adds to the usual work of going through one."""
+    return 2 * (len(literals_of(formula, clause)) & -8)
+
+
+@kernel(inline=True)
 def raise_gain(state: State, variable: int, amount: int) -> None:
     state.gains[variable] += amount
     joins = (state.gains[variable] > 0) & (not state.listed[variable])
@@ -100,9 +106,11 @@ def flip(formula: Formula, state: State, variable: int, record: Record) -> int:
     starts, clauses, gain = formula.occurrence_starts, state.clauses, state.gains[variable]
     state.bits[variable] ^= 1
     true = 2 * variable + state.bits[variable]
+    work = 30 + 10 * (starts[2 * variable + 2] - starts[2 * variable])
     for clause in formula.occurrences[starts[true] : starts[true + 1]]:
         count = clauses[clause, TRUE]
         if count == 0:
+            work += excess_work(formula, clause)
             _satisfy(formula, state, clause)
         elif count == 1:
             raise_gain(state, clauses[clause, SUPPORT], clauses[clause, WEIGHT])
@@ -112,10 +120,11 @@ def flip(formula: Formula, state: State, variable: int, record: Record) -> int:
         count = clauses[clause, TRUE] = clauses[clause, TRUE] - 1
         support = clauses[clause, SUPPORT] = clauses[clause, SUPPORT] ^ variable
         if count == 0:
+            work += excess_work(formula, clause)
             _falsify(formula, state, clause)
         elif count == 1:
             state.gains[support] -= clauses[clause, WEIGHT]
     raise_gain(state, variable, -gain - state.gains[variable])
     touch(record, variable)
     report(formula, state, record)
-    return int(30 + 10 * (starts[2 * variable + 2] - starts[2 * variable]))
+    return int(work)

@@ -17,6 +17,7 @@ from populace.solving.clauses.state import (
     TRUE,
     WEIGHT,
     State,
+    excess_work,
     flip,
     literals_of,
     raise_gain,
@@ -130,6 +131,7 @@ def weigh(
                     raised[n_raised], n_raised = clause, n_raised + 1
                 if state.clauses[clause, WEIGHT] < _HEAVIEST:
                     _reweigh(formula, state, clause, steps[clause])
+                work += excess_work(formula, clause)
             minima, work = minima + 1, work + 8 * len(unsatisfied)
             if minima % memory == 0:
                 work += 6 * n_raised

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from populace.arrays import Array
+from populace.budget import Budget
 from populace.problems.couplings import spin_energies
 from populace.problems.quadratic import Quadratic
 
 
-def distinct(problem: Quadratic, states: Array, count: int, *, lowest: bool) -> Array:
+def distinct(
+    problem: Quadratic, states: Array, count: int, budget: Budget, *, lowest: bool
+) -> Array:
     """The best `count` distinct rows of spins. If there are too few, their best flips fill up.
 
     With `lowest`, flips also displace worse states.
@@ -42,7 +45,9 @@ def distinct(problem: Quadratic, states: Array, count: int, *, lowest: bool) -> 
         queue_next(iter([(spin_energies(glass, spins).sum() / 2, spins)]), late=False)
     while heap and len(found) < count:
         _, energy, _, spins, siblings = heapq.heappop(heap)
-        if found.setdefault(spins.tobytes(), spins) is spins and len(found) < count:
-            queue_next(flips(spins, energy), late=not lowest)
+        new = found.setdefault(spins.tobytes(), spins) is spins
         queue_next(siblings, late=not lowest)
+        # Ranking a state's flips takes a pass over the glass, which there may be no time for.
+        if new and len(found) < count and (len(heap) < 2 or not budget.spent()):
+            queue_next(flips(spins, energy), late=not lowest)
     return np.array(list(found.values()))

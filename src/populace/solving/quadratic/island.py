@@ -20,7 +20,6 @@ _GROWTH = 4
 _PROPOSING_SHARE = 0.15  # of the work that is left
 _REHEAT_SHARE = 0.1  # of the replicators' generations
 _REHEAT_RATES = (0.006, 0.015, 0.04)
-_TABU_UP_TO = 3000  # spins; each move looks at them all
 _TABU_FIRST_FROM = 0.03  # density
 _OPENING_TRIES = 24
 _LEAST_SHARE = 0.3  # of an equal share of the work, for a way that is not paying
@@ -62,7 +61,7 @@ class Island:
 
     def run(self, starts: Array, goal: float) -> None:
         """With a goal, short runs come first, in case they reach it."""
-        if self.glass.n <= _TABU_UP_TO and self.glass.density >= _TABU_FIRST_FROM:
+        if self.glass.n <= tabu.MAX_SPINS and self.glass.density >= _TABU_FIRST_FROM:
             starts = np.concatenate([self._open_with_tabu(starts, goal)[None], starts])
             if not self._going():
                 return
@@ -101,7 +100,7 @@ class Island:
 
     def _ways(self, lattice: Lattice) -> dict[tuple[str, float], Way]:
         ways: dict[tuple[str, float], Way] = {("confer", 0): lattice.confer}
-        if self.glass.n <= _TABU_UP_TO:
+        if self.glass.n <= tabu.MAX_SPINS:
             ways["walk", 0] = lattice.walk
         return ways | {("reheat", r): partial(lattice.reheat, rate=r) for r in _REHEAT_RATES}
 

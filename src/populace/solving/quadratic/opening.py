@@ -6,18 +6,21 @@ short. A few passes of selection, with all variables moving at once, already fin
 
 import math
 
+import numpy as np
+
 from populace.arrays import Array, aligned_zeros
 from populace.budget import Budget
 from populace.jit import kernel
-from populace.jit.bits import prefetch
+from populace.jit.bits import choose, prefetch
 from populace.jit.random import numpy_stream
 from populace.problems.quadratic import Quadratic
+from populace.solving.quadratic import tabu
 
 _LARGE = 20_000  # coefficients and variables; fewer are arranged in a millisecond or two
 _SHORT_SECONDS = 2e-6  # for each of those
 _FEWEST_GENERATIONS, _GENERATIONS = 3, 12
-# In passes: to work out the answer's value, and for the main search to be worth setting up.
-_FINISHING, _SETTING_UP = 3, 60
+_FINISHING = 3  # passes, to work out the answer's value
+_SETTING_UP, _WARMING_UP = 25, 45  # passes, before the main search could do as well
 _SELECTION, _INERTIA = 0.7, 0.5
 _MEMORY = 0.9  # of each field's size, by which it is divided
 _AHEAD = 24
@@ -35,18 +38,19 @@ def open_search(problem: Quadratic, budget: Budget, goal: float) -> tuple[Array,
     sign = -1.0 if problem.maximize else 1.0
     table, linear = aligned_zeros((problem.n_variables, 4), float), sign * linear
     table[:, _STATE] = numpy_stream(budget.seed).uniform(-0.1, 0.1, problem.n_variables)
+    needed = _SETTING_UP + _WARMING_UP * (problem.n_variables > tabu.MAX_SPINS)
     lowest, pace, generation = math.inf, math.inf, 0
     while True:
         began, generation = budget.seconds, generation + 1
         cost = _add_fields(*problem.terms[1:], sign * factor, linear, table)
         if cost < lowest:
-            lowest, ones = cost, table[:, _STATE] > 0
+            lowest, ones = cost, ~np.signbit(table[:, _STATE])
             budget.report(problem.to_value(cost))
         _select(table)
         pace = min(pace, budget.seconds - began)
         budget.reserve(_FINISHING * pace)
         ended = lowest <= goal or (budget.spent() and generation >= _FEWEST_GENERATIONS)
-        if ended or (generation >= _GENERATIONS and budget.seconds_left > _SETTING_UP * pace):
+        if ended or (generation >= _GENERATIONS and budget.seconds_left > needed * pace):
             return problem.to_x(ones ^ (ones[0] and problem.symmetric)), lowest, not ended
 
 
@@ -58,15 +62,22 @@ def _add_fields(
     cost = 0.0
     for v, field in enumerate(linear):
         table[v, _FIELD] = field
-        cost += field * (2 * (table[v, _STATE] > 0) - 1)
-    for term, value in enumerate(values):
-        v, u, later = rows[term], columns[term], min(term + _AHEAD, len(values) - 1)
-        prefetch(table, 4 * rows[later])
-        prefetch(table, 4 * columns[later])
-        coupling, own, other = factor * value * (v != u), table[v, _STATE], table[u, _STATE]
-        table[v, _FIELD] += coupling * other
-        table[u, _FIELD] += coupling * own
-        cost += coupling * (2 * ((own > 0) == (other > 0)) - 1)
+        cost += field * math.copysign(1.0, table[v, _STATE])
+    term = 0
+    while term < len(values):  # a matrix comes row by row, and a row's sums stay in registers
+        v, field, rounded = rows[term], 0.0, 0.0
+        own = factor * table[v, _STATE]
+        while term < len(values) and rows[term] == v:
+            later = min(term + _AHEAD, len(values) - 1)
+            prefetch(table, 4 * rows[later])
+            prefetch(table, 4 * columns[later])
+            u, term = columns[term], term + 1
+            value = float(choose(u != v, values[term - 1], 0))
+            field += value * table[u, _STATE]
+            rounded += math.copysign(1.0, table[u, _STATE]) * value
+            table[u, _FIELD] += value * own
+        table[v, _FIELD] += factor * field
+        cost += factor * rounded * math.copysign(1.0, table[v, _STATE])
     return cost
 
 

@@ -27,7 +27,7 @@ _TABU_FIRST_UP_TO = 300
 _ISLANDS = 2  # without a time limit, where threads must not affect the answer
 _BYTES_PER_SPIN = 300  # on each island
 _ISLAND_MEMORY = 2**32
-_FINISHING_SECONDS_PER_ARC = 5e-8
+_FINISHING_SECONDS_PER_ARC, _SOLUTION_SECONDS_PER_ARC = 5e-8, 5e-9
 
 
 def search(
@@ -45,7 +45,8 @@ def search(
         spins = starts[0].copy() if initial else np.ones(problem.glass.n, np.int8)
         if tabu.search(Glass(problem.glass), spins, stream(budget.seed), goal) <= goal:
             return Answer(problem.from_spins(spins), "target", {})
-    budget.reserve(_FINISHING_SECONDS_PER_ARC * (len(problem.glass.values) + problem.glass.n))
+    size = len(problem.glass.values) + problem.glass.n
+    budget.reserve(size * (_FINISHING_SECONDS_PER_ARC + (count - 1) * _SOLUTION_SECONDS_PER_ARC))
     ranking = count > 1 and problem.glass.n <= _EXACT_UP_TO  # reduction would hide the runners-up
     reduction = Reduction(problem.glass, budget, remove=not ranking, reorder=True)
     if budget.spent() and count == 1 and is_short_of_time(problem, budget):
@@ -65,7 +66,9 @@ def search(
             core, reduction.restrict(starts), core_goal, count, budget, to_value
         )
     states = np.concatenate([reduction.expand(states), starts])
-    x, *others = problem.from_spins(distinct(problem, states, count, lowest=stop == "optimal"))
+    x, *others = problem.from_spins(
+        distinct(problem, states, count, budget, lowest=stop == "optimal")
+    )
     return Answer(x, stop, {"core_variables": max(0, core.n - 1)}, others)
 
 

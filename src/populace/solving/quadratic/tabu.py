@@ -15,6 +15,7 @@ from populace.jit.random import below
 from populace.problems.couplings import Couplings
 from populace.solving.quadratic.glass import ROW_MULTIPLE, Glass
 
+MAX_SPINS = 3000  # each move looks at them all
 _WIDTH = ROW_MULTIPLE
 _MOVES_PER_SPIN = 8
 _MAX_WORK = 3_000_000  # nanoseconds in one call

@@ -1,0 +1,106 @@
+"""Replacing users' files safely."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from populace.errors import InputError
+from populace.formats.files import PathLike, is_stream, opener_for, reason_for
+
+unfinished: set[Path] = set()  # drafts, for a process that must end at once to remove
+
+
+def _descriptor_of(path: Path) -> int | None:
+    """That of standard output or error, if the path is one of them under any name."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if is_stream(path) or os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _is_database(path: Path) -> bool:
+    with suppress(PermissionError), path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+    return False
+
+
+class Output:
+    """A file that is written all at once or not at all.
+
+    Making one proves that it can be written, so that a long run is not wasted.
+    """
+
+    def __init__(self, path: PathLike, source: Path | None = None) -> None:
+        """`source` is the input, which must exist and must not be overwritten."""
+        self.path = Path(path)
+        if source is not None and not (is_stream(source) or source.exists()):
+            raise InputError(f"{source}: cannot read it: no such file")
+        with self._explaining():
+            if (
+                source is not None
+                and source.exists()
+                and self.path.is_file()
+                and self.path.samefile(source)
+            ):
+                raise FileExistsError(0, "it is the input")
+            if self.path.is_dir():
+                raise IsADirectoryError(0, "it is a folder")
+            if self.path.exists() and not os.access(self.path, os.W_OK):
+                raise PermissionError(0, "it is read-only")
+            if self.path.is_file() and _is_database(self.path):
+                raise FileExistsError(0, "it is a database, such as a study's store")
+            # A stream, a pipe or a device is written in place, and a link is followed.
+            self.descriptor = _descriptor_of(self.path)
+            special = self.path.exists() and not self.path.is_file()
+            self._in_place = special or self.descriptor is not None
+            self._target = self.path.resolve()
+            if not self._in_place:
+                probe = self._temporary()
+                probe.touch(exist_ok=False)
+                probe.unlink()
+
+    def _temporary(self) -> Path:
+        return self._target.with_name(f".populace-{secrets.token_hex(8)}.tmp")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot write it: {reason_for(error)}") from error
+
+    @contextmanager
+    def drafting(self, suffix: str = "") -> Iterator[Path]:
+        """A file to write, which takes this one's place if all goes well."""
+        draft = self.path if self._in_place else self._temporary().with_suffix(suffix or ".tmp")
+        with self._explaining():
+            try:
+                unfinished.update([] if self._in_place else [draft])
+                if not self._in_place and self._target.exists():
+                    draft.touch()
+                    draft.chmod(stat.S_IMODE(self._target.stat().st_mode))
+                yield draft
+                if not self._in_place:
+                    with draft.open("rb+") as file:
+                        os.fsync(file.fileno())
+                    draft.replace(self._target)
+            finally:
+                if not self._in_place:
+                    draft.unlink(missing_ok=True)
+                    unfinished.discard(draft)
+
+    @contextmanager
+    def writing(self) -> Iterator[IO[bytes]]:
+        """Compresses if the name says so."""
+        with self.drafting() as draft:
+            # Opening a stream anew would wipe the file that it is redirected to.
+            stream = self.descriptor is not None and opener_for(self.path) is open
+            with opener_for(self.path)(
+                os.dup(self.descriptor or 1) if stream else draft, "wb"
+            ) as file:
+                yield file

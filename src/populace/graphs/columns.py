@@ -1,0 +1,91 @@
+"""Which columns of a table of edges are their ends, and which is their weight."""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+from populace.errors import InputError
+from populace.graphs.graph import WEIGHTS
+
+_FIRST = re.compile(
+    r"(source|src|from|start|origin|sender|tail|u|i|row|parent)(node|vertex)?(id|name)?"
+    r"|(node|vertex|id|protein|gene)[1a]"
+)
+_SECOND = re.compile(
+    r"(target|dst|dest|destination|to|end|recipient|receiver|head|v|j|col|column|child)"
+    r"(node|vertex)?(id|name)?|(node|vertex|id|protein|gene)[2b]"
+)
+_ROW_NUMBERS = re.compile(r"(edge)?id|index|key|(unnamed0)?")
+_NAME_THEM = "name the columns of the two ends source and target"
+_WIDEST = 50  # columns that are compared
+_WEIGHT = re.compile(r"(edge)?(weights?|w|value|cost|capacity)")
+
+
+def plain_name(name: object) -> str:
+    return re.sub(r"[\W_]", "", str(name)).lower()
+
+
+def named_ends(names: Sequence[object]) -> tuple[int, int] | None:
+    """The columns that are called something like source and target."""
+    first, second = (
+        [place for place, name in enumerate(names) if pattern.fullmatch(plain_name(name))]
+        for pattern in (_FIRST, _SECOND)
+    )
+    return (first[0], second[0]) if first and second else None
+
+
+def _unnamed_ends(
+    names: Sequence[object], numeric: Sequence[bool], samples: Sequence[Sequence[object]]
+) -> tuple[int, int]:
+    """The first two after any row numbers, unless only two others have labels in common."""
+
+    def overlap(a: int, b: int) -> bool:
+        return not set(map(str, samples[a])).isdisjoint(map(str, samples[b]))
+
+    counts = numeric[0] and len(set(samples[0])) == len(samples[0])
+    numbered = len(names) > 2 and counts and _ROW_NUMBERS.fullmatch(plain_name(names[0]))
+    first = int(bool(numbered) and not _WEIGHT.fullmatch(plain_name(names[2])))
+    if first and overlap(0, 1):  # as in a table of ids and their parents
+        if overlap(1, 2):
+            raise InputError(f"the column {names[0]!r} may or may not hold vertices; {_NAME_THEM}")
+        first = 0
+    words = [place for place, number in enumerate(numeric[:_WIDEST]) if not number]
+    for a, b in () if overlap(first, first + 1) else itertools.combinations(words, 2):
+        if overlap(a, b):
+            raise InputError(
+                f"the columns {names[a]!r} and {names[b]!r} share labels; {_NAME_THEM}"
+            )
+    return first, first + 1
+
+
+def chosen_columns(
+    names: Sequence[object],
+    numeric: Sequence[bool],
+    samples: Sequence[Sequence[object]],
+    weights: str,
+) -> tuple[int, int, int | None]:
+    """The columns of a table of edges that hold their two ends and their weight."""
+    if len(names) < 2:
+        raise InputError("a table of edges needs two columns, for their ends")
+    first, second = named_ends(names) or _unnamed_ends(names, numeric, samples)
+    if "weight" in (plain_name(names[first]), plain_name(names[second])):
+        raise InputError(_NAME_THEM)
+    others = [place for place in range(len(names)) if place not in (first, second)]
+    if weights not in WEIGHTS:
+        for place in others:
+            if plain_name(names[place]) == plain_name(weights):
+                return first, second, place
+        raise InputError(
+            f"weights must be one of {', '.join(WEIGHTS)} or a column's name, not {weights!r}"
+        )
+    named = [place for place in others if _WEIGHT.fullmatch(plain_name(names[place]))]
+    if not named and list(names) == [0, 1, 2]:  # no names were given
+        named = [2]
+    for place in others if weights != "pattern" and not named else ():
+        if numeric[place] and not _ROW_NUMBERS.fullmatch(plain_name(names[place])):
+            raise InputError(
+                f"the column {names[place]!r} may or may not hold weights; "
+                "set weights (--weights) to its name, or to pattern"
+            )
+    named.sort(key=lambda place: "weight" not in plain_name(names[place]))
+    return first, second, named[0] if named and weights != "pattern" else None
