@@ -7,7 +7,7 @@ import secrets
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import numpy as np
@@ -200,15 +200,9 @@ class Budget:
 
     def unless_spent(self, task: Callable[[], R]) -> R | None:
         """Wait for a library call that cannot be stopped, or leave it to end by itself."""
-        outcome: Future[R] = Future()
-
-        def work() -> None:
-            try:
-                outcome.set_result(task())
-            except BaseException as failure:
-                outcome.set_exception(failure)
-
-        threading.Thread(target=work, daemon=True).start()
+        pool = ThreadPoolExecutor(1)
+        outcome = pool.submit(task)
+        pool.shutdown(wait=False)
         while wait([outcome], REPORT_SECONDS / 5).not_done:
             if self.spent():
                 return None

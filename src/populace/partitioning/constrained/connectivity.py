@@ -136,8 +136,8 @@ def _postpone(probe: Probe, v: int, arc: int, tail: int) -> int:
 def dependants(graph: Csr, parts: Array, v: int, effort: int, probe: Probe) -> int:
     """List in `found` the vertices that reach the rest of their part only through v.
 
-    Returns their number, or -1 if `effort` arcs do not settle it. A search spreads from each
-    neighbour, until all but one have met or run dry.
+    Returns their number, or -1 if a turn for each neighbour and `effort` more arcs do not settle
+    it. A search spreads from each neighbour, until all but one have met or run dry.
     """
     queue, origins, leaders, pending = probe.queue, probe.origins, probe.leaders, probe.pending
     size = head = tail = 0
@@ -146,7 +146,7 @@ def dependants(graph: Csr, parts: Array, v: int, effort: int, probe: Probe) -> i
         if parts[u] == parts[v]:
             queue[size], origins[u], leaders[size], pending[size] = u, size + 1, size, 1
             size, tail = size + 1, _postpone(probe, u, graph.starts[u], tail)
-    live, dry = size, 0
+    live, dry, effort = size, 0, effort + _TURN * size
     while live > 1 and effort > 0:
         w, first, head = probe.agenda[head], probe.cursors[head], _following(probe, head)
         own, end = _leader(probe, w), min(first + _TURN, graph.starts[w + 1])
