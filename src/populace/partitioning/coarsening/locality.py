@@ -4,13 +4,17 @@ A large graph in a poor order misses the cache on every edge of every level, and
 into ranges for threads to cluster. Renumbering it breadth-first pays for itself.
 """
 
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from populace.arrays import Array
 from populace.budget import Budget
 from populace.jit import kernel
 from populace.jit.bits import prefetch
-from populace.partitioning.csr import Csr, arcs_of, degree_of, spans
+from populace.partitioning.csr import Csr, arcs_of, degree_of, even_spans
 
 _MIN_BLOCK = 2**15
 _MAX_BLOCKS = 32
@@ -18,7 +22,15 @@ _MAX_CROSSING = 0.04  # the share of edges that clustering may ignore for runnin
 _SAMPLE = np.sort(np.arange(512) * 0.6180339887 % 1)  # evenly spread, but in step with no grid
 _RENUMBER_FROM = 2**18  # vertices; smaller graphs stay in cache
 _FAR = 2**17
+_STRETCH = 2**15  # vertices
+_FOUND, _ROOT = range(2)  # counters
 _AHEAD = 16  # vertices between asking for memory and using it
+
+
+class _Search(NamedTuple):
+    order: Array
+    seen: Array
+    counters: Array
 
 
 def _sampled_edges(graph: Csr) -> tuple[Array, Array]:
@@ -56,18 +68,25 @@ def renumbered(graph: Csr, budget: Budget) -> tuple[Csr, Array]:
         graph.weight_mask,
         np.empty_like(graph.vertex_weights),
     )
-    _search(graph, order, np.zeros(graph.n, bool), new)
-    pieces = spans(graph.n, graph.size, budget.threads)
-    budget.map(lambda span: _invert(graph, order, *span, number, new), pieces)
-    budget.map(lambda span: _relabel(number, *span, new), pieces)
+    search = _Search(order, np.zeros(graph.n, bool), np.zeros(2, np.int64))
+    # The search is sequential, so a second thread follows one stretch behind and does the rest.
+    following: list[Callable[[], None]] = []
+    found, new.starts[0] = (0, 0), 0
+    for stretch in even_spans(graph.n, 1 + graph.n // _STRETCH * (budget.threads > 1)):
+        tasks: list[Callable[[], None]] = [partial(_search, graph, search, *stretch, new)]
+        budget.map(lambda task: task(), tasks + following)
+        found = found[1], int(search.counters[_FOUND])
+        following = [partial(_relabel, graph, order, found, stretch, number, new)]
+    following[0]()
     return new, number
 
 
 @kernel
-def _search(graph: Csr, order: Array, seen: Array, new: Csr) -> None:
+def _search(graph: Csr, search: _Search, first: int, end: int, new: Csr) -> None:
     """Visit breadth-first, copying each row on the way, while it is in cache."""
-    found = root = size = new.starts[0] = 0
-    for position in range(len(graph.vertex_weights)):
+    order, seen, counters = search
+    found, root, size = counters[_FOUND], counters[_ROOT], int(new.starts[first])
+    for position in range(first, end):
         if position == found:
             while seen[root]:
                 root += 1
@@ -85,20 +104,24 @@ def _search(graph: Csr, order: Array, seen: Array, new: Csr) -> None:
             seen[u] = True
             size += 1
         new.starts[position + 1] = size
+    counters[_FOUND], counters[_ROOT] = found, root
 
 
 @kernel
-def _invert(graph: Csr, order: Array, first: int, end: int, number: Array, new: Csr) -> None:
-    for position in range(first, end):
-        v = order[position]
-        number[v], new.vertex_weights[position] = position, graph.vertex_weights[v]
-        if graph.weight_mask:
-            for step in range(degree_of(new, position)):
-                weight = graph.edge_weights[graph.starts[v] + step]
-                new.edge_weights[new.starts[position] + step] = weight
-
-
-@kernel
-def _relabel(number: Array, first: int, end: int, new: Csr) -> None:
-    for arc in range(new.starts[first], new.starts[end]):
+def _relabel(
+    graph: Csr, order: Array, found: tuple[int, int], rows: tuple[int, int], number: Array, new: Csr
+) -> None:
+    """Number the vertices that were found, and complete the rows that they were found from."""
+    for position in range(found[0], found[1]):
+        prefetch(number, order[min(position + _AHEAD, found[1] - 1)])
+        prefetch(graph.vertex_weights, order[min(position + _AHEAD, found[1] - 1)])
+        number[order[position]] = position
+        new.vertex_weights[position] = graph.vertex_weights[order[position]]
+    for arc in range(new.starts[rows[0]], new.starts[rows[1]]):
         new.neighbours[arc] = number[new.neighbours[arc]]
+    for position in range(rows[0], rows[1] if graph.weight_mask else 0):
+        v = order[position]
+        for step in range(degree_of(new, position)):
+            new.edge_weights[new.starts[position] + step] = graph.edge_weights[
+                graph.starts[v] + step
+            ]

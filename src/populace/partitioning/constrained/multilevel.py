@@ -19,6 +19,8 @@ from populace.partitioning.multilevel import Multilevel
 _VERTICES_PER_PART = 50  # on the coarsest level
 _LONGEST_FIRST = 15  # the first anneal, in times the preset's sweeps
 _AFRESH = 0.3  # of later contiguous runs, laid out under that constraint from the start
+_STRANDED = 0.03  # of the vertices, above which another first cut is tried
+_FIRST_CUTS, _FEW_PARTS = 3, 4  # with more parts, every cut strands something
 _HOT, _WARM, _WARM_BY_VOLUME = (0.7, 1.5), 0.4, 0.6
 
 
@@ -42,7 +44,7 @@ class Constrained(Multilevel):
         if mild and not (noisy and rules.contiguous and rng.random() < _AFRESH):
             parts = first_parts(self._plain(self.graph), rules, salt)
             if rules.contiguous:
-                connect(self.graph, rules.fixed, parts, rng)
+                parts = self._connected(parts, rng)
             if not rules.balanced(parts):
                 return self.cycle(parts, salt)
             if len(rules.sizes):
@@ -55,6 +57,20 @@ class Constrained(Multilevel):
         layouts = [self._layout(coarsest, every[-1], rng) for _ in range(tries)]
         parts = min(layouts, key=lambda parts: self._plain(coarsest).draft_of(parts).cut)
         return self._rise(levels, coarsest, every, parts, rng)
+
+    def _connected(self, parts: Array, rng: np.random.Generator) -> Array:
+        """A cut that strands a large piece is dear to mend, so a few others are tried first."""
+        best, fewest = parts, np.inf
+        for tries in range(_FIRST_CUTS if self.balance.k <= _FEW_PARTS else 1):
+            if tries:
+                parts = first_parts(self._plain(self.graph), self.rules, int(rng.integers(2**62)))
+            before = parts.copy()
+            connect(self.graph, self.rules.fixed, parts, rng)
+            if (stranded := np.mean(parts != before)) < fewest:
+                best, fewest = parts, stranded
+            if fewest < _STRANDED or self.budget.spent():
+                break
+        return best
 
     def _layout(self, graph: Csr, rules: Rules, rng: np.random.Generator) -> Array:
         parts = first_parts(self._plain(graph), rules, int(rng.integers(2**62)))
