@@ -13,7 +13,7 @@ from populace.errors import InputError
 from populace.graphs.lists import accumulate
 from populace.jit import kernel
 from populace.jit.bits import choose, popcount, prefetch
-from populace.jit.lanes import load, mask_bits
+from populace.jit.lanes import count, load, mask_bits
 
 MAX_UNMENTIONED = 10**7  # vertices that exist only because some number is that large
 _AHEAD = 16
@@ -100,14 +100,18 @@ def end_of(lists: Lists, arc: int) -> int:
 def _disorder(lists: Lists) -> tuple[int, int]:
     """How many arcs come before, and how many are equal to, the last one of their list."""
     descents = repeats = 0
-    for arc in range(1, len(lists.neighbours)):  # one long loop, whose end is predictable
-        descents += end_of(lists, arc) < end_of(lists, arc - 1)
-        repeats += end_of(lists, arc) == end_of(lists, arc - 1)
+    whole = 1 + max(0, len(lists.neighbours) - 1) // _LANES * _LANES
+    for arc in range(1, whole, _LANES):  # across all lists, so that no loop is short
+        own, last = load(lists.neighbours, arc, _LANES), load(lists.neighbours, arc - 1, _LANES)
+        own, last = own ^ own >> 31, last ^ last >> 31
+        descents, repeats = descents + count(own < last), repeats + count(own == last)
+    for arc in range(whole, len(lists.neighbours)):
+        step = end_of(lists, arc) - end_of(lists, arc - 1)
+        descents, repeats = descents + (step < 0), repeats + (step == 0)
     for v in range(1, len(lists.starts) - 1):
-        arc = lists.starts[v]
-        if 0 < arc < lists.starts[v + 1]:
-            descents -= end_of(lists, arc) < end_of(lists, arc - 1)
-            repeats -= end_of(lists, arc) == end_of(lists, arc - 1)
+        if 0 < lists.starts[v] < lists.starts[v + 1]:
+            step = end_of(lists, lists.starts[v]) - end_of(lists, lists.starts[v] - 1)
+            descents, repeats = descents - (step < 0), repeats - (step == 0)
     return descents, repeats
 
 

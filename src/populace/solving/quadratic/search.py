@@ -41,10 +41,13 @@ def search(
         initial = [*initial, answer.x]
     starts = np.array([*map(problem.to_spins, initial)], np.int8).reshape(-1, problem.glass.n)
     if goal > -math.inf and problem.n_variables <= _TABU_FIRST_UP_TO and count == 1:
-        # An easy target falls to one tabu search before anything else could be set up.
+        # An easy target falls to tabu search before anything else could be set up.
         spins = starts[0].copy() if initial else np.ones(problem.glass.n, np.int8)
-        if tabu.search(Glass(problem.glass), spins, stream(budget.seed), goal) <= goal:
-            return Answer(problem.from_spins(spins), "target", {})
+        glass, rng = Glass(problem.glass), stream(budget.seed)
+        for tries in range(max(1, _TABU_FIRST_UP_TO // glass.n)):
+            spins = tabu.shaken(spins, 0.4, numpy_stream(budget.seed, 0, tries)) if tries else spins
+            if tabu.search(glass, spins, rng, goal) <= goal:
+                return Answer(problem.from_spins(spins), "target", {})
     size = len(problem.glass.values) + problem.glass.n
     budget.reserve(size * (_FINISHING_SECONDS_PER_ARC + (count - 1) * _SOLUTION_SECONDS_PER_ARC))
     ranking = count > 1 and problem.glass.n <= _EXACT_UP_TO  # reduction would hide the runners-up
