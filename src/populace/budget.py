@@ -94,6 +94,11 @@ class Budget:
     def has_answer(self) -> bool:
         return self._value is not None
 
+    @property
+    def will_answer(self) -> bool:
+        """Whether Ctrl-C leads to an answer, rather than to an exception with none."""
+        return self.has_answer and not compile_clock.running
+
     def prefer_one_thread(self) -> None:
         """For code that may not be safe on several, unless the caller asked for them."""
         self.threads = self.threads if self._threads_chosen else 1

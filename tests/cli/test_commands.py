@@ -110,6 +110,27 @@ cli.main()
     assert command("evaluate grid.graph grid.graph.part.2 --json")["cut"] == result["cut"]
 
 
+@pytest.mark.process
+def test_ctrl_c_does_not_wait_for_a_first_answer(command):
+    script = """
+import signal, time
+from populace import cli
+from populace.partitioning import partition
+def stuck(*_):
+    print(flush=True)
+    time.sleep(1000)
+partition.run_preset = stuck
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cli.main()
+"""
+    arguments = [sys.executable, "-c", script, "partition", "grid.graph", "2"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(100) == 130
+    assert not Path("grid.graph.part.2").exists()
+
+
 def launch(*words, **environment):
     return subprocess.Popen(
         [sys.executable, "-m", "populace", *map(str, words)],

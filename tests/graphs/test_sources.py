@@ -107,3 +107,13 @@ def test_labels_go_in_and_come_out():
 def test_refusals(source, message):
     with pytest.raises(InputError, match=message):
         as_graph(source)
+
+
+@pytest.mark.parametrize("degree", [3, 20, 90])
+def test_repeats_merge_in_lists_of_any_length(degree):
+    rng, sums = np.random.default_rng(degree), np.zeros((100, 100), int)
+    ends, weights = rng.integers(100, size=(50 * degree, 2)), rng.integers(1, 9, 50 * degree)
+    np.add.at(sums, tuple(ends.T), weights)
+    matrix = Graph.from_edges(ends, weights, n=100).to_scipy()
+    assert matrix.has_sorted_indices
+    assert (matrix.toarray() == np.maximum(sums, sums.T) * (1 - np.eye(100))).all()

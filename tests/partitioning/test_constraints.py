@@ -159,3 +159,22 @@ def test_shares_are_exact_and_evaluate_knows_them():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         partition(generate.grid(2, 3), 2, **options)
+
+
+@pytest.mark.parametrize("k", [30, 200, 600])
+@pytest.mark.parametrize("make", [lambda: generate.grid(30, 40), lambda: generate.mesh(1200)])
+def test_connected_parts_with_no_room_to_spare(make, k):
+    graph, options = make(), {"contiguous": True, "fixed": [0] + [-1] * 1199}
+    result = partition(graph, k, 0, preset="fast", **options)
+    assert is_valid(graph, result.parts.tolist(), k, 0, **options)
+
+
+def test_each_connected_part_gets_a_hub():
+    graph = as_graph(nx.complete_bipartite_graph(3, 1500))
+    assert sorted(partition(graph, 3, contiguous=True).parts[:3]) == [0, 1, 2]
+
+
+def test_a_hopeless_packing_heeds_the_time_limit():
+    weights = np.random.default_rng(0).random(100)
+    with pytest.raises(InputError, match="the time ran out"):
+        partition(generate.grid(10, 10), 7, 0, vertex_weights=weights, time_limit=0)

@@ -13,7 +13,7 @@ from populace import as_graph, generate, partition
 from populace.budget import Budget
 from populace.jit import kernel
 from populace.partitioning.balance import balances_for
-from populace.partitioning.coarsening.hierarchy import coarsen
+from populace.partitioning.coarsening.hierarchy import coarsen, overlay
 from populace.partitioning.coarsening.locality import independent_blocks, is_scattered, renumbered
 from populace.partitioning.csr import working_graph
 from populace.partitioning.presets import PRESETS, TIGHT_STEP
@@ -126,3 +126,9 @@ def test_user_threads_and_forks_are_safe():
     if "fork" in multiprocessing.get_all_start_methods():
         with multiprocessing.get_context("fork").Pool(2) as pool:
             assert pool.map_async(cut_with_seed, range(4)).get(120) == expected
+
+
+def test_overlaid_labels_do_not_overflow():
+    first, second = np.int32([[2**16, 0, 2**16, 0], [0, 0, 0, 2**16 - 1]])
+    labels = overlay(first, second).tolist()
+    assert labels[0] == labels[2] and len(set(labels)) == 3

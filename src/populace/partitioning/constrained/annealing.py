@@ -26,6 +26,7 @@ from populace.partitioning.constrained.board import (
     volume_rise,
 )
 from populace.partitioning.constrained.connectivity import Probe, dependants, new_probe
+from populace.partitioning.constrained.relay import relay
 from populace.partitioning.constrained.rules import FREE, Rules
 from populace.partitioning.csr import Csr
 
@@ -64,7 +65,7 @@ class Annealer:
     def __init__(
         self, graph: Csr, rules: Rules, parts: Array, rng: np.random.Generator, budget: Budget
     ) -> None:
-        self.graph, self.rules, self.budget = graph, rules, budget
+        self.graph, self.rules, self.rng, self.budget = graph, rules, rng, budget
         self.board, self.began = new_board(graph, rules, parts), budget.seconds
         sample = graph.edge_weights[:: 1 + len(graph.edge_weights) // 1009]
         self.unit, smoothing = float(sample.mean()) if len(sample) else 1.0, 1.0
@@ -110,10 +111,17 @@ class Annealer:
                 heat + (_COLD - heat) * done, stiffness, jumps and not self.rules.contiguous
             )
 
+    def _relay(self) -> None:
+        while self.board.counters[OVERLOADED] and not self.budget.given_up(self.began):
+            if not relay(self.graph, self.rules, self.board, self.forces.probe, self.rng):
+                break
+
     def settle(self) -> bool:
         """Bring every part within its caps if that can be done, and say whether it was."""
         patience, least, last_gain = np.clip(_SETTLING_WORK // self.graph.size, 30, 1000), np.inf, 0
         for sweep in itertools.count():
+            if self.rules.contiguous and sweep >= _GENTLE_SWEEPS:
+                self._relay()
             excess = (np.maximum(self.board.filled - self.rules.caps, 0) @ self.forces.units).sum()
             if excess < 0.9 * least:
                 least, last_gain = excess, sweep
