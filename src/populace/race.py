@@ -45,11 +45,12 @@ class Race:
         return task == 0 or (task <= self._last and self._budget.stop is None)
 
     def run(self, task: Callable[[int], R | None]) -> list[R]:
-        """The outcomes of the tasks that were started, up to the winner."""
+        """The outcomes of the tasks that were started; without a time limit, up to the winner."""
         outcomes = self._budget.map(
             lambda index: task(index) if self.matters(index) else None, range(self._tasks)
         )
-        return [outcome for outcome in outcomes[: self._last + 1] if outcome is not None]
+        end = self._tasks if self._budget.time_limit < math.inf else self._last + 1
+        return [outcome for outcome in outcomes[:end] if outcome is not None]
 
     def report(self, task: int, cost: float, fraction: float) -> None:
         with self._lock:

@@ -44,6 +44,14 @@ PATH = {("a", "b", 1), ("b", "c", 2), ("c", "d", 3)}
         ("id,left,right,weight\n1,a,b,1\n2,b,c,2\n3,c,d,3", PATH),
         ("source,target,weight,note\na,b,1,hi\nb,c,2,\nc,d,3,", PATH),
         ("a b {'x': 'r, s'}\nb c {'weight': 2, 'x': 'r'}\nc d {'x': 'r', 'weight': 3}", PATH),
+        ('"from","to"\n"5","6",1\n"6","7",1\n"5","7",1', TRIANGLE),
+        ("source,target,weight\n5,6,\n6,7,\n7,5,", TRIANGLE),
+        ("sender,from,to\nx,5,6\ny,6,7\nz,7,5", TRIANGLE),
+        ('"" "a1" "b1"\n"1" 5 6\n"2" 6 7\n"3" 7 5', TRIANGLE),
+        ("source,target\n5,6\n\ufeffsource,target\n6,7\n7,5", TRIANGLE),
+        ("id,boss,name\n1,10,x\n2,10,y", {("1", "10", 1), ("10", "2", 1)}),
+        ("source,target\nStrasbourg,Interlaken", {("Interlaken", "Strasbourg", 1)}),
+        ('source,target\n"(0, 0)","(0, 1)"', {("(0, 0)", "(0, 1)", 1)}),
         ("id,boss,name\n5,6,x\n6,7,y\n7,5,z", TRIANGLE),
     ],
 )
@@ -58,6 +66,9 @@ def test_edge_lists_of_other_programs(saved, text, edges):
         ("source,target,weight\nx,y,n/a\nb,c,1\nc,d,2\nd,b,3", "line 2.*n/a"),
         ("x,y,\nb,c,1\nc,d,2\nd,b,3", "line 1"),
         ("source,target\n5\n5,6\n6,7", "line 2"),
+        ("gene,partner\nGeneA,GeneB\nGeneC,GeneD\nGeneD,GeneE", "header or an edge"),
+        ("from,to,weight\n1,2,5,2020\n2,3,6,2021\n3,1,7,2021", "a name short"),
+        ("id,user,item\n1,ann,pen\n2,bo,pen", "source and target"),
         ("source,target\n", "expected edges"),
         ("id,left,right\n1,1,2\n2,2,3\n3,3,1", "source and target"),
         ("line,here,there,weight\nred,a,b,1\nred,b,c,2\nblue,c,a,3", "source and target"),
@@ -98,6 +109,10 @@ def test_adjacency_matrices(tmp_path, n, options, named):
         ("-1,4\n0,-2", {0: 0, 1: 1}),
         ("My QUBO\n\n-1,0;4,0\n0;-2,0", {0: 0, 1: 1}),
         (",b,a\na,4,-1\nb,-2,0", {"a": 0, "b": 1}),
+        ("b,a\na,4,-1\nb,-2,0", {"a": 0, "b": 1}),
+        (",0,1\n0,-1,4\n1,0,-2", {0: 0, 1: 1}),
+        (",u,v\nu,-1,4\nv,0,-2", {"u": 0, "v": 1}),
+        ('"","V1","V2"\n"1",-1,4\n"2",0,-2', {"V1": 0, "V2": 1}),
         ("-1 4 0\n0 -2 0\n0 0 1", {0: 0, 1: 1, 2: 0}),
     ],
 )
@@ -108,7 +123,12 @@ def test_a_qubo_as_a_matrix(saved, text, assignment):
 
 @pytest.mark.parametrize(
     "text",
-    ["0,0,-1\n0,1,4\n1,1,-2", "i,j,q\n0,0,-1\n0,1,4\n1,1,-2", "0 0 -1\n0 1 4\n1 1 -2\n2 2 1"],
+    [
+        "0.0,0.0,-1\n0.0,1.0,4\n1.0,1.0,-2",
+        "0,0,-1\n0,1,4\n1,1,-2",
+        "i,j,q\n0,0,-1\n0,1,4\n1,1,-2",
+        "0 0 -1\n0 1 4\n1 1 -2\n2 2 1",
+    ],
 )
 def test_a_list_of_entries_is_not_taken_for_a_matrix(saved, text):
     with pytest.raises(InputError, match="p qubo"):
@@ -116,7 +136,14 @@ def test_a_list_of_entries_is_not_taken_for_a_matrix(saved, text):
 
 
 @pytest.mark.parametrize(
-    "header", ["label,x,y,z", "# label,a,b,c", "label,a,b,c\nbool,bool,bool,bool", "y,x,x2,x3"]
+    "header",
+    [
+        "label,x,y,z",
+        "# label,a,b,c",
+        "label,a,b,c\nbool,bool,bool,bool",
+        "y,x,x2,x3",
+        "label,a,b,class",
+    ],
 )
 def test_the_label_column_is_found(saved, header):
     problem = read_problem(saved(f"{header}\n1,1,0,1\n1,0,1,1\n0,0,0,1\n0,1,0,0"))
@@ -129,7 +156,7 @@ def test_the_label_column_is_found(saved, header):
         ("a,b,c,label\n,,,1", "line 2"),
         ("label,a,b,c\nNA,NA,NA,1", "line 2"),
         ("x,y,z,good", "could be 'y' or 'good'"),
-        ("class,a,b,label", "could be 'class' or 'label'"),
+        ("class,a,x,y", "could be 'y' or 'class'"),
     ],
 )
 def test_doubtful_patterns_are_refused(saved, opening, cause):
@@ -148,3 +175,8 @@ def test_saved_frames_keep_their_labels(tmp_path):
     frame = pd.DataFrame(np.array([[0, 2], [2, 0]]), [7, 3], [7, 3])
     frame.to_csv(tmp_path / "a.csv")
     assert list(read_graph(tmp_path / "a.csv", "matrix").labels) == [3, 7]
+
+
+def test_prose_is_no_header(saved):
+    problem = read_problem(saved("# target is last column\n1 0 0 0\n0 1 1 1"), "perceptron")
+    assert problem.labels.tolist() == [-1, 1]

@@ -33,5 +33,7 @@ def test_without_time_nothing_is_set_up_and_a_start_is_kept(kind):
     assert (result.stop, result.value) == ("time_limit", problem.evaluate(result.x))
     assert "glass" not in vars(problem)
     assert populace.solve(problem, time_limit=0, initial=good).value == good.value
+    flat = populace.Ising(np.ones(30_000), {})
+    assert len(populace.solve(flat, time_limit=0, n_solutions=3).solutions) == 3
     several = populace.solve(problem, time_limit=0, n_solutions=50).solutions
     assert len({x.tobytes() for x, _ in several}) == 50

@@ -8,13 +8,12 @@ from populace.errors import InputError
 from populace.formats.cells import NUMBER, WHOLE
 from populace.formats.files import shown
 from populace.formats.tables import Row, Table, is_comment, separator_of
-from populace.graphs.columns import chosen_columns, named_ends
+from populace.graphs.columns import ROW_NUMBERS, chosen_columns, named_ends
 
 _ATTRIBUTES = re.compile(r" \{(?:['\"].*)?\}[ \t]*$", re.MULTILINE)
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,)}]*)")
-_UNIT = re.compile(
-    r"[-\N{EN DASH}]?|[(\[].*[)\]]|ids?|units?|int\w*|str\w*|text|names?|labels?", re.I
-)
+_UNIT = re.compile(r"[(\[]?([-\N{EN DASH}]?|ids?|units?|str(ing)?|text|names?|labels?)[)\]]?", re.I)
+_CLEAR_NAMES = {"source", "src", "from"}
 _ZERO = re.compile(r"0([.,]0*)?(e\+00)?")
 _MANY = 100  # rows, which may not be all
 _TITLES = 10  # rows that may stand above a header
@@ -57,12 +56,15 @@ def layout_of(head: list[str], weights: str, header: bool | None) -> Layout:
     if numbered and not names:
         names, rows = rows[0][1], rows[1:]
     repeated, names = names, [""] * numbered + names
+    names = [*names, "weight"] if len(names) == 2 == width - 1 else names
     width = max(width, len(names))
     body = [cells for _, cells in rows if len(cells) == width or (names and len(cells) < width)]
     columns = _columns(body[min(3, len(body) // 2) :], width)
     numeric = [any(cells) and all(map(NUMBER.fullmatch, filter(None, cells))) for cells in columns]
     first = (
-        _below_units(rows, names) if names else _first_data(rows, width, numeric, header, separator)
+        _below_units(rows, names, numeric)
+        if names
+        else _first_data(rows, width, numeric, header, separator)
     )
     if first == len(rows) or width < 2 or rows[first][1] == repeated:
         raise InputError(
@@ -115,9 +117,12 @@ def _named_header(rows: list[Row]) -> int | None:
         others = [row for _, row in rows[index + 1 :] if row != cells]
         if ends := named_ends(cells):
             below = {row[end] for row in others for end in ends if end < len(row)}
-            # Below other rows, u and v could well be vertices.
-            wordy = not index or len(cells[ends[0]]) > 1 or all(map(NUMBER.fullmatch, below))
-            return index if wordy and below.isdisjoint(cells[end] for end in ends) else None
+            # Below other rows, u and v or node1 and node2 could well be vertices.
+            clear = cells[ends[0]].lower() in _CLEAR_NAMES or all(
+                len(row) < 2 for _, row in rows[:index]
+            )
+            likely = clear or all(map(NUMBER.fullmatch, below))
+            return index if likely and below.isdisjoint(cells[end] for end in ends) else None
         if len(cells) > 1 and (all(map(NUMBER.fullmatch, cells)) or _recurs(rows, index)):
             return None
     return None
@@ -125,16 +130,21 @@ def _named_header(rows: list[Row]) -> int | None:
 
 def _is_from_r(head: list[str], rows: list[Row], names: list[str], width: int) -> bool:
     """R numbers the rows, and leaves that column out of the header."""
-    short = len(names or rows[0][1]) == width - 1 and len(rows) > (not names)
-    line, cells = rows[not names] if short else (1, [""])
-    return cells[0] == "1" and (head[line - 1].startswith('"') or (bool(names) and width > 3))
+    body = rows[not names :]
+    counting = [cells[0] for _, cells in body] == [str(row + 1) for row in range(len(body))]
+    if not (body and counting and 1 < len(names or rows[0][1]) == width - 1):
+        return False
+    quoted = head[body[0][0] - 1].startswith('"')
+    if names and not quoted:
+        raise InputError(f"line {body[0][0]}: the header is a name short; name every column")
+    return quoted
 
 
-def _below_units(rows: list[Row], names: list[str]) -> int:
+def _below_units(rows: list[Row], names: list[str], numeric: list[bool]) -> int:
     """Any other row below a header is data, however damaged."""
     ends, cells = named_ends(names) or (1, 2), rows[0][1]
     labels = [cells[end] if end < len(cells) else "" for end in ends]
-    units = all(map(_UNIT.fullmatch, labels)) or labels[0] == labels[1]
+    units = all(map(_UNIT.fullmatch, labels)) or all(numeric[end] for end in ends)
     return int(units and not any(map(NUMBER.fullmatch, cells)) and not _recurs(rows, 0))
 
 
@@ -183,7 +193,7 @@ def _names(
     """The columns' names: the row above the data, or a comment there that names the two ends."""
     if first and len(rows[first - 1][1]) >= width:
         names = rows[first - 1][1]
-        if separator or len(names) == width == 2:
+        if separator or (len(names) == width and (width == 2 or ROW_NUMBERS.fullmatch(names[0]))):
             return names[:width]
     above = [line for line in head[: rows[first][0] - 1] if is_comment(line)]
     names = re.split(rf"\s*[\s{separator or ''}]\s*", above[-1].strip("#% \t\n")) if above else []

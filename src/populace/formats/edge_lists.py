@@ -69,6 +69,8 @@ def _read_numbers(file: IO[str], opening: str, layout: Layout, weights: str) -> 
 def _read_text(text: str, layout: Layout, weights: str) -> Graph:
     table = Table(without_attributes(text), layout.separator, layout.first_line)
     table.drop(layout.header)  # as between exports that were joined
+    if layout.weight is not None and table.widths.max() <= layout.weight:  # an empty column
+        layout = layout._replace(weight=None)
     needed = max(*layout.ends, layout.weight or 0) + 1
     for row in np.flatnonzero((table.widths < needed) | (table.widths > layout.width))[:1]:
         raise InputError(

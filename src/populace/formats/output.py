@@ -56,6 +56,8 @@ class Output:
                 raise FileExistsError(0, "it is a database, such as a study's store")
             # A stream, a pipe or a device is written in place, and a link is followed.
             self.descriptor = _descriptor_of(self.path)
+            if self.descriptor is not None and opener_for(path) is not open:
+                raise FileExistsError(0, "the command's own output is redirected to it")
             special = self.path.exists() and not self.path.is_file()
             self._in_place = special or self.descriptor is not None
             self._target = self.path.resolve()
@@ -99,8 +101,6 @@ class Output:
         """Compresses if the name says so."""
         with self.drafting() as draft:
             # Opening a stream anew would wipe the file that it is redirected to.
-            stream = self.descriptor is not None and opener_for(self.path) is open
-            with opener_for(self.path)(
-                os.dup(self.descriptor or 1) if stream else draft, "wb"
-            ) as file:
+            target = draft if self.descriptor is None else os.dup(self.descriptor)
+            with opener_for(self.path)(target, "wb") as file:
                 yield file

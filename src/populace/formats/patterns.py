@@ -9,10 +9,10 @@ import numpy as np
 
 from populace.errors import InputError
 from populace.formats.files import shown
-from populace.formats.tables import Row, is_comment, table_of
+from populace.formats.tables import Row, Table, table_of
 from populace.problems.perceptron import MAX_ENTRIES, Perceptron
 
-_LABEL_NAMES = {"label", "labels", "class", "target", "output", "outcome", "result", "y"}
+_LABEL_NAMES = {"label", "labels", "class", "target", "output", "y"}
 _MISSING = re.compile(r"|na|nan|n/a|null|none|\?|#.*", re.IGNORECASE)
 _HEAD = 100  # rows, among which the data must begin
 _NO_LEVEL = 9
@@ -52,7 +52,7 @@ def read_csv(file: IO[str]) -> Perceptron:
             f"line {rows[-1][0]}: expected inputs and then a label, each -1/+1 or 0/1, "
             f"but found {shown(' '.join(rows[-1][1]))}"
         )
-    header = _header(sorted(rows[:first] + table.comments[:_HEAD]), rows[first][0], width)
+    header = _header(table, rows[:first], rows[first][0], width)
     skip = int(header[:1] == [""])  # the row numbers that data frames write
     for row in first + np.flatnonzero(table.widths[first:] != width)[:1]:
         raise InputError(
@@ -71,32 +71,33 @@ def read_csv(file: IO[str]) -> Perceptron:
     return Perceptron(np.delete(levels, label, axis=1), levels[:, label])
 
 
-def _header(above: list[Row], line: int, width: int) -> list[str]:
-    """The row or comment above the data that names the label, or else the last row that fits."""
-    rows = [cells for number, cells in above if number < line]
-    for cells in rows:
-        names = [name for name in (cells[0].lstrip("#% "), *cells[1:]) if name or cells[0] != "#"]
-        if len(names) > width and names[-1].lower() in _LABEL_NAMES and not is_comment(cells[0]):
+def _header(table: Table, above: list[Row], line: int, width: int) -> list[str]:
+    """The row above the data that names the label, or else the last that fits, or a comment."""
+    for _, names in above:
+        if len(names) > width and names[-1].lower() in _LABEL_NAMES:
             raise InputError(f"line {line}: the column {shown(names[-1])} has no value")
-        if len(names) == width and _LABEL_NAMES.intersection(map(str.lower, names)):
-            return names
-    return next(
-        (cells for cells in rows[::-1] if len(cells) == width and not is_comment(cells[0])), []
-    )
+    rows = [names for _, names in above[::-1] if len(names) == width]
+    for number, (opening, *rest) in table.comments[:_HEAD]:
+        names = [*filter(None, [opening.lstrip("#% ")]), *rest]
+        words = [name for name in names if name.lower() not in _LABEL_NAMES and name.isalpha()]
+        prose = table.separator is None and any(len(word) > 1 for word in words)
+        rows += [names] * (number < line and len(names) == width and not prose and not rows)
+    named = [names for names in rows if _LABEL_NAMES.intersection(map(str.lower, names))]
+    return (named or rows or [[]])[0]
 
 
 def _label_column(header: list[str]) -> int:
-    """A column called y gives way to a clearer name, since it may be a coordinate."""
+    """`label` outranks the other names, and y after x may be only a coordinate."""
     names = [name.lower() for name in header]
-    named = [place for place, name in enumerate(names) if name in _LABEL_NAMES - {"y"}]
-    if not named and "y" in names:
-        named = [names.index("y")] + [len(names) - 1] * (
-            "x" in names and names[-1] != "y" and names.index("y") > 0
-        )
-    if len(named) > 1:
-        either = " or ".join(shown(header[place]) for place in named)
-        raise InputError(f"the label could be {either}; name only that column label")
-    return named[0] if named else -1
+    named = [place for place, name in enumerate(names) if name in _LABEL_NAMES]
+    clear = [place for place in named if names[place].startswith("label")]
+    if clear or not named or names[named[-1] - 1 : named[-1] + 1] != ["x", "y"]:
+        return (clear or named or [-1])[-1]
+    rival = named[0] if len(named) > 1 else len(names) - 1
+    if rival != named[-1]:
+        either = f"{shown(header[named[-1]])} or {shown(header[rival])}"
+        raise InputError(f"the label could be {either}; name the right column label")
+    return rival
 
 
 @lru_cache(maxsize=256)

@@ -33,7 +33,8 @@ _FORMATS: dict[str, tuple[tuple[str, ...], str | None]] = {
     **dict.fromkeys(("cnf", "wcnf"), (("maxsat",), "maxsat")),
     **dict.fromkeys(("csv", "npy"), (("perceptron",), "perceptron")),
 }
-_TRIPLE = re.compile(r"^[ \t]*(?:\d+[ \t,;|]+){2}[-+.\deE]+[ \t]*$", re.MULTILINE)
+_INDEX = r'"?\d+(?:\.0*|\.\d+e\+\d+)?"?[ \t,;|]+'
+_TRIPLE = re.compile(rf'^[ \t]*{_INDEX}{_INDEX}"?[-+.\deE]+"?[ \t]*$', re.MULTILINE)
 _SUFFIXES = {
     ".qubo": "qbsolv",
     ".bqp": "orlib",
@@ -146,7 +147,7 @@ def _format_of(path: PathLike, kind: str | None) -> str:
 
 def _qubo_format(path: PathLike, opening: str, first: int, second: int) -> str:
     """`first` and `second` count the numbers on the opening lines."""
-    if not opening or (first == 2 and second != 2):
+    if not opening or (first == 2 and second != 2 and not opening.startswith(",")):
         return "biqmac"
     if len(_TRIPLE.findall(opening)) >= 3:
         raise InputError(

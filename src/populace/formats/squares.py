@@ -8,7 +8,7 @@ import numpy as np
 from populace.arrays import Array
 from populace.errors import InputError
 from populace.formats.cells import NUMBER, numbers_in, whole_labels
-from populace.formats.tables import table_of
+from populace.formats.tables import Table, table_of
 from populace.graphs.columns import named_ends
 from populace.graphs.labels import numbered
 
@@ -20,20 +20,15 @@ def read_square(file: IO[str]) -> tuple[Sequence[Hashable], Array]:
     table = table_of(file.read())
     if not len(table):
         raise InputError("it holds no matrix")
-    width, rows = table.commonest_width(), table.rows(_TITLES)
-    skip = int(_has_labels([cells for _, cells in rows], table.texts[table.columns([0])[-1, 0]]))
+    width, opening = table.commonest_width(), [cells for _, cells in table.rows(_TITLES)]
+    skip = int(_has_row_labels(table, opening, width))
     n = width - skip
     first = len(table) - n
-    above = [cells for _, cells in rows[: max(first, 0)]]
-    names = above[-1][skip:] if above and len(above[-1]) == width else []
-    counting = skip or names == list(map(str, range(n)))  # as pandas does by default
-    titles = above[:-1] if counting else above
-    if (
-        n < 1
-        or not 0 <= first < _TITLES
-        or named_ends(names)
-        or any(NUMBER.fullmatch(cells[-1]) and len(cells) >= n for cells in titles)
-    ):
+    above = opening[: max(first, 0)]
+    names = above[-1][-n:] if above and len(above[-1]) in (n, width) else []
+    titles = above[:-1] if skip or names == [str(place) for place in range(n)] else above
+    numbers_above = any(NUMBER.fullmatch(cells[-1]) and len(cells) >= n for cells in titles)
+    if n < 1 or not 0 <= first < _TITLES or numbers_above or (named_ends(names) and not skip):
         raise InputError(
             f"expected a square matrix, but there are {len(table):,} rows of {width:,} cells; "
             "a list of a QUBO's entries needs a first line `p qubo 0 variables diagonals couplers`"
@@ -42,19 +37,32 @@ def read_square(file: IO[str]) -> tuple[Sequence[Hashable], Array]:
         raise InputError(
             f"line {table.lines[row]}: it has {table.widths[row]} values, but others have {width}"
         )
-    entries = numbers_in(table, range(skip, width), first)
-    own = [table.texts[code] for code in table.columns([0], first).ravel()] if skip else names
-    if len(set(own)) < len(own) or set(names or own) != set(own):
+    own = [table.texts[code] for code in table.columns([0], first).ravel()] if skip else []
+    if not own or (_counts(own) and names and set(names) != set(own)):
+        own = names
+    return _in_order(own, names or own, numbers_in(table, range(skip, width), first))
+
+
+def _has_row_labels(table: Table, opening: list[list[str]], width: int) -> bool:
+    """Numbers are labels only under a header whose corner is empty or left out."""
+    if not NUMBER.fullmatch(table.texts[table.columns([0])[-1, 0]]):
+        return True
+    short = len(table) == width and len(opening[0]) == width - 1
+    return short or any(len(cells) > 1 and not cells[0] for cells in opening)
+
+
+def _counts(labels: list[str]) -> bool:
+    """As pandas and R do where there are no labels."""
+    return any(labels == [str(base + place) for place in range(len(labels))] for base in (0, 1))
+
+
+def _in_order(
+    rows: list[str], columns: list[str], entries: Array
+) -> tuple[Sequence[Hashable], Array]:
+    if len(set(rows)) < len(rows) or set(columns) != set(rows):
         raise InputError("the rows and columns must have the same labels, once each")
-    if own in ([], list(map(str, range(n)))) and names in ([], own):
+    if rows == columns == [str(place) for place in range(len(rows))]:
         return (), entries
-    labels, places = numbered(whole_labels(own) or own)
-    order, column = np.argsort(places), {name: place for place, name in enumerate(names or own)}
-    return labels, entries[order][:, [column[own[row]] for row in order]]
-
-
-def _has_labels(opening: list[list[str]], last_label: str) -> bool:
-    """Numbers are labels only under a header with an empty corner."""
-    return not NUMBER.fullmatch(last_label) or any(
-        len(cells) > 1 and not cells[0] for cells in opening
-    )
+    labels, places = numbered(whole_labels(rows) or rows)
+    order, column_of = np.argsort(places), {name: place for place, name in enumerate(columns)}
+    return labels, entries[order][:, [column_of[rows[row]] for row in order]]

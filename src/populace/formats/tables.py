@@ -19,7 +19,7 @@ Row = tuple[int, list[str]]  # a line number, and that line's cells
 SPREADSHEET_ERROR = re.compile(r"\s*#(N/A|[A-Z/0]+[!?]|#{2,}[,;\t])")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_BLANKS = " \t\r\v\f\x1a\N{NO-BREAK SPACE}"
+_BLANKS = " \t\r\v\f\x1a\N{NO-BREAK SPACE}\N{BYTE ORDER MARK}"
 _UNTIDY = re.compile(rf'"|[{_BLANKS}](?:\n|(?<=\n.))')
 _MIXER = 0x2545F4914F6CDD1D
 
@@ -83,6 +83,7 @@ class Table:
         if "#" in distinct or "%" in distinct:
             marked[:] = [cell[:1] in "#%" and is_comment(cell) for cell in raw]
         comment = marked[self._codes[starts[filled]]]
+        self.separator = separator
         self.comments = [
             (first_line + i, self._cells(starts[i], widths[i])) for i in filled[comment].tolist()
         ]

@@ -8,15 +8,17 @@ from populace.errors import InputError
 from populace.graphs.graph import WEIGHTS
 
 _FIRST = re.compile(
-    r"(source|src|from|start|origin|sender|tail|u|i|row|parent)(node|vertex)?(id|name)?"
+    r"(source|src|from|start|origin|tail|u|i|row|parent)(node|vertex)?(id|name)?"
     r"|(node|vertex|id|protein|gene)[1a]"
 )
 _SECOND = re.compile(
-    r"(target|dst|dest|destination|to|end|recipient|receiver|head|v|j|col|column|child)"
+    r"(target|dst|dest|destination|to|end|head|v|j|col|column|child)"
     r"(node|vertex)?(id|name)?|(node|vertex|id|protein|gene)[2b]"
 )
-_ROW_NUMBERS = re.compile(r"(edge)?id|index|key|(unnamed0)?")
+_SENDER, _RECIPIENT = re.compile("sender"), re.compile("recipient|receiver")
+ROW_NUMBERS = re.compile(r"(edge)?id|index|key|(unnamed0)?")
 _NAME_THEM = "name the columns of the two ends source and target"
+_FLAGS = 8  # a column with no more values is not taken for vertices
 _WIDEST = 50  # columns that are compared
 _WEIGHT = re.compile(r"(edge)?(weights?|w|value|cost|capacity)")
 
@@ -27,35 +29,39 @@ def plain_name(name: object) -> str:
 
 def named_ends(names: Sequence[object]) -> tuple[int, int] | None:
     """The columns that are called something like source and target."""
-    first, second = (
-        [place for place, name in enumerate(names) if pattern.fullmatch(plain_name(name))]
-        for pattern in (_FIRST, _SECOND)
-    )
-    return (first[0], second[0]) if first and second else None
+    for patterns in (_FIRST, _SECOND), (_SENDER, _RECIPIENT):
+        first, second = (
+            [place for place, name in enumerate(names) if pattern.fullmatch(plain_name(name))]
+            for pattern in patterns
+        )
+        if first and second:
+            return first[0], second[0]
+    return None
 
 
 def _unnamed_ends(
     names: Sequence[object], numeric: Sequence[bool], samples: Sequence[Sequence[object]]
 ) -> tuple[int, int]:
-    """The first two after any row numbers, unless only two others have labels in common."""
+    """The first two, or those after a column of row numbers. Ends tend to share labels."""
+    values = [set(map(str, sample)) for sample in samples[:_WIDEST]]
 
     def overlap(a: int, b: int) -> bool:
-        return not set(map(str, samples[a])).isdisjoint(map(str, samples[b]))
+        return not values[a].isdisjoint(values[b])
 
-    counts = numeric[0] and len(set(samples[0])) == len(samples[0])
-    numbered = len(names) > 2 and counts and _ROW_NUMBERS.fullmatch(plain_name(names[0]))
-    first = int(bool(numbered) and not _WEIGHT.fullmatch(plain_name(names[2])))
-    if first and overlap(0, 1):  # as in a table of ids and their parents
-        if overlap(1, 2):
+    distinct = numeric[0] and len(values[0]) == len(samples[0])
+    if len(names) > 2 and distinct and ROW_NUMBERS.fullmatch(plain_name(names[0])):
+        after = overlap(1, 2) and not _WEIGHT.fullmatch(plain_name(names[2]))
+        if after and not (overlap(0, 1) and plain_name(names[0])):
+            return 1, 2
+        if after or not (overlap(0, 1) or numeric[1] or numeric[2]):
             raise InputError(f"the column {names[0]!r} may or may not hold vertices; {_NAME_THEM}")
-        first = 0
     words = [place for place, number in enumerate(numeric[:_WIDEST]) if not number]
-    for a, b in () if overlap(first, first + 1) else itertools.combinations(words, 2):
-        if overlap(a, b):
+    for a, b in () if overlap(0, 1) else itertools.combinations(words, 2):
+        if overlap(a, b) and (a < 2 or len(values[a]) > _FLAGS):
             raise InputError(
                 f"the columns {names[a]!r} and {names[b]!r} share labels; {_NAME_THEM}"
             )
-    return first, first + 1
+    return 0, 1
 
 
 def chosen_columns(
@@ -82,7 +88,7 @@ def chosen_columns(
     if not named and list(names) == [0, 1, 2]:  # no names were given
         named = [2]
     for place in others if weights != "pattern" and not named else ():
-        if numeric[place] and not _ROW_NUMBERS.fullmatch(plain_name(names[place])):
+        if numeric[place] and not ROW_NUMBERS.fullmatch(plain_name(names[place])):
             raise InputError(
                 f"the column {names[place]!r} may or may not hold weights; "
                 "set weights (--weights) to its name, or to pattern"

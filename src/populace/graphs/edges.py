@@ -169,8 +169,9 @@ def _adjacency_matrix(frame: Any, names: list[Any]) -> tuple[list[Any], Array] |
     if names not in ([0, 1], [0, 1, 2]) and (matrix := labelled_matrix(frame)):
         return matrix
     table = np.asarray(frame)
-    alike = table.dtype.kind in "biuf" and (table == table.T).all() and not table.diagonal().any()
-    return (names, table) if alike and names else None
+    if not names or table.dtype.kind not in "biuf" or table.diagonal().any():
+        return None
+    return (names, table) if names == [0, 1, 2] or (table == table.T).all() else None
 
 
 def of_frame(frame: Any, weights: str) -> Graph:

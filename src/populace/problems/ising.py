@@ -32,7 +32,8 @@ class Ising(Quadratic):
         if h is None:
             h = dict(J.nodes(data=weight, default=0)) if is_networkx(J) else {}
         if is_indexed(h) and list(h.index) != list(range(len(h))):
-            h = by_label(h)
+            labelled = isinstance(J, Mapping) or is_networkx(J) or is_indexed(J)
+            h = by_label(h, None if labelled else range(len(h)))
         if not isinstance(h, Mapping):
             h = coefficients("the entries of h", h)
             if h.ndim != 1:

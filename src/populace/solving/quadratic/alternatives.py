@@ -43,11 +43,14 @@ def distinct(
 
     for spins in map(problem.to_spins, problem.from_spins(states)):
         queue_next(iter([(spin_energies(glass, spins).sum() / 2, spins)]), late=False)
-    while heap and len(found) < count:
-        _, energy, _, spins, siblings = heapq.heappop(heap)
-        new = found.setdefault(spins.tobytes(), spins) is spins
-        queue_next(siblings, late=not lowest)
+    unexplored: list[tuple[Array, float]] = []
+    while (heap or unexplored) and len(found) < count:
         # Ranking a state's flips takes a pass over the glass, which there may be no time for.
-        if new and len(found) < count and (len(heap) < 2 or not budget.spent()):
-            queue_next(flips(spins, energy), late=not lowest)
+        if unexplored and not (heap and budget.spent()):
+            queue_next(flips(*unexplored.pop()), late=not lowest)
+            continue
+        _, energy, _, spins, siblings = heapq.heappop(heap)
+        if found.setdefault(spins.tobytes(), spins) is spins:
+            unexplored.append((spins, energy))
+        queue_next(siblings, late=not lowest)
     return np.array(list(found.values()))
