@@ -49,6 +49,7 @@ PATH = {("a", "b", 1), ("b", "c", 2), ("c", "d", 3)}
         ("sender,from,to\nx,5,6\ny,6,7\nz,7,5", TRIANGLE),
         ('"" "a1" "b1"\n"1" 5 6\n"2" 6 7\n"3" 7 5', TRIANGLE),
         ("source,target\n5,6\n\ufeffsource,target\n6,7\n7,5", TRIANGLE),
+        (" a1 b1\n0 5 6\n1 6 7\n2 7 5", TRIANGLE),
         ("id,boss,name\n1,10,x\n2,10,y", {("1", "10", 1), ("10", "2", 1)}),
         ("source,target\nStrasbourg,Interlaken", {("Interlaken", "Strasbourg", 1)}),
         ('source,target\n"(0, 0)","(0, 1)"', {("(0, 0)", "(0, 1)", 1)}),
@@ -69,6 +70,7 @@ def test_edge_lists_of_other_programs(saved, text, edges):
         ("gene,partner\nGeneA,GeneB\nGeneC,GeneD\nGeneD,GeneE", "header or an edge"),
         ("from,to,weight\n1,2,5,2020\n2,3,6,2021\n3,1,7,2021", "a name short"),
         ("id,user,item\n1,ann,pen\n2,bo,pen", "source and target"),
+        ("My network,\nuser,item\nann,x\nbob,y\nann,y", "header or an edge"),
         ("source,target\n", "expected edges"),
         ("id,left,right\n1,1,2\n2,2,3\n3,3,1", "source and target"),
         ("line,here,there,weight\nred,a,b,1\nred,b,c,2\nblue,c,a,3", "source and target"),
@@ -180,3 +182,8 @@ def test_saved_frames_keep_their_labels(tmp_path):
 def test_prose_is_no_header(saved):
     problem = read_problem(saved("# target is last column\n1 0 0 0\n0 1 1 1"), "perceptron")
     assert problem.labels.tolist() == [-1, 1]
+
+
+def test_a_header_below_a_title(saved):
+    graph = read_graph(saved("My network\nuser,item\nann,x\nbob,x"), header=True)
+    assert graph.labels == ("ann", "x", "bob")

@@ -61,3 +61,8 @@ def whole_labels(names: list[str]) -> list[int] | None:
     if all(_SAVED.fullmatch(name) and float(name).is_integer() for name in names):
         return [int(float(name)) for name in names]
     return None
+
+
+def counts(labels: list[str]) -> bool:
+    """Whether they only count, as those of pandas and R do by default."""
+    return any(labels == [str(base + place) for place in range(len(labels))] for base in (0, 1))

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from populace.errors import InputError
-from populace.formats.cells import NUMBER, WHOLE
+from populace.formats.cells import NUMBER, WHOLE, counts
 from populace.formats.files import shown
 from populace.formats.tables import Row, Table, is_comment, separator_of
 from populace.graphs.columns import ROW_NUMBERS, chosen_columns, named_ends
@@ -52,7 +52,7 @@ def layout_of(head: list[str], weights: str, header: bool | None) -> Layout:
     names = [] if top is None else rows[top][1]
     if top is not None:
         rows = [row for row in rows[top + 1 :] if row[1] != names] or rows[top:][:1]
-    numbered = header is not False and _is_from_r(head, rows, names, width)
+    numbered = header is not False and _is_numbered(head, rows, names, width)
     if numbered and not names:
         names, rows = rows[0][1], rows[1:]
     repeated, names = names, [""] * numbered + names
@@ -103,7 +103,7 @@ def layout_of(head: list[str], weights: str, header: bool | None) -> Layout:
         repeated,
         plain=all(numeric) and whole and '"' not in head[-1],
         named=not any(numeric),
-        doubtful=header is None and first == 0 and not names,
+        doubtful=header is None and not names,
     )
 
 
@@ -128,16 +128,22 @@ def _named_header(rows: list[Row]) -> int | None:
     return None
 
 
-def _is_from_r(head: list[str], rows: list[Row], names: list[str], width: int) -> bool:
-    """R numbers the rows, and leaves that column out of the header."""
+def _is_numbered(head: list[str], rows: list[Row], names: list[str], width: int) -> bool:
+    """R numbers the rows and leaves that column out of the header, as does pandas with spaces."""
     body = rows[not names :]
-    counting = [cells[0] for _, cells in body] == [str(row + 1) for row in range(len(body))]
-    if not (body and counting and 1 < len(names or rows[0][1]) == width - 1):
+    if not (
+        body
+        and counts([cells[0] for _, cells in body])
+        and 1 < len(names or rows[0][1]) == width - 1
+    ):
         return False
-    quoted = head[body[0][0] - 1].startswith('"')
-    if names and not quoted:
-        raise InputError(f"line {body[0][0]}: the header is a name short; name every column")
-    return quoted
+    line = body[0][0]
+    marked = head[line - 1].startswith('"') or (
+        head[line - 2].startswith(" ") and head[line - 1][0] == "0"
+    )
+    if names and not marked:
+        raise InputError(f"line {line}: the header is a name short; name every column")
+    return marked
 
 
 def _below_units(rows: list[Row], names: list[str], numeric: list[bool]) -> int:
@@ -154,9 +160,11 @@ def _first_data(
     if header is False:
         return next(i for i, (_, cells) in enumerate(rows) if len(cells) == width)
     first = next((i for i in range(len(rows)) if _is_data(rows, i, width, numeric)), len(rows) - 1)
+    if header:
+        return first if first and len(rows[first - 1][1]) >= width else first + 1
     # Two names, one cell short, are an edge without its weight.
     short = first and len(rows[first - 1][1]) == 2 == width - 1 and not any(numeric[:2])
-    return first - 1 if short and separator and not header else max(first, bool(header))
+    return first - 1 if short and separator else first
 
 
 def _is_matrix(data: list[list[str]], width: int) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from populace.arrays import Array
 from populace.errors import InputError
-from populace.formats.cells import NUMBER, numbers_in, whole_labels
+from populace.formats.cells import NUMBER, counts, numbers_in, whole_labels
 from populace.formats.tables import Table, table_of
 from populace.graphs.columns import named_ends
 from populace.graphs.labels import numbered
@@ -25,7 +25,7 @@ def read_square(file: IO[str]) -> tuple[Sequence[Hashable], Array]:
     n = width - skip
     first = len(table) - n
     above = opening[: max(first, 0)]
-    names = above[-1][-n:] if above and len(above[-1]) in (n, width) else []
+    names = next((cells[-n:] for cells in above[::-1] if len(cells) in (n, width)), [])
     titles = above[:-1] if skip or names == [str(place) for place in range(n)] else above
     numbers_above = any(NUMBER.fullmatch(cells[-1]) and len(cells) >= n for cells in titles)
     if n < 1 or not 0 <= first < _TITLES or numbers_above or (named_ends(names) and not skip):
@@ -38,7 +38,7 @@ def read_square(file: IO[str]) -> tuple[Sequence[Hashable], Array]:
             f"line {table.lines[row]}: it has {table.widths[row]} values, but others have {width}"
         )
     own = [table.texts[code] for code in table.columns([0], first).ravel()] if skip else []
-    if not own or (_counts(own) and names and set(names) != set(own)):
+    if not own or (counts(own) and names and set(names) != set(own)):
         own = names
     return _in_order(own, names or own, numbers_in(table, range(skip, width), first))
 
@@ -49,11 +49,6 @@ def _has_row_labels(table: Table, opening: list[list[str]], width: int) -> bool:
         return True
     short = len(table) == width and len(opening[0]) == width - 1
     return short or any(len(cells) > 1 and not cells[0] for cells in opening)
-
-
-def _counts(labels: list[str]) -> bool:
-    """As pandas and R do where there are no labels."""
-    return any(labels == [str(base + place) for place in range(len(labels))] for base in (0, 1))
 
 
 def _in_order(
