@@ -89,3 +89,10 @@ def test_options_are_honoured_or_refused():
         Replicator(omega=2)
     with pytest.raises(InputError, match="preset"):
         partition(generate.grid(4), 2, method="spectral", preset="fast")
+
+
+def test_dissection_does_not_change_a_spectral_bisection(monkeypatch):
+    graph = generate.mesh(3000)
+    plain = partition(graph, 2, method="spectral")
+    monkeypatch.setattr("populace.partitioning.published.spectral._DISSECT_FROM", 0)
+    assert partition(graph, 2, method="spectral").cut == plain.cut

@@ -123,6 +123,7 @@ def opened(path: PathLike, *, create: bool) -> Iterator[Store]:
         name = getattr(error, "sqlite_errorname", "")
         cause = {
             "SQLITE_BUSY": "another study is using it",
+            "SQLITE_CANTOPEN": "cannot open it; is it a file, in a folder that you may write to?",
             "SQLITE_NOTADB": "this is not the store of a study",
         }.get(name, f"{error}; whatever it held is safe, and the same call resumes from there")
         raise InputError(f"{path}: {cause}") from error
