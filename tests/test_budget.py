@@ -109,3 +109,13 @@ def test_a_library_call_is_left_behind():
     release.set()
     with pytest.raises(ZeroDivisionError):
         Budget().unless_spent(lambda: 1 / 0)
+
+
+def test_searches_go_on_while_another_thread_compiles():
+    problem = populace.QUBO(np.random.default_rng(0).normal(size=(60, 60)))
+    with compile_clock.counting():
+        slices = Budget().slices(1000)
+        first, _ = next(slices), time.sleep(0.02)
+        assert next(slices) < first
+        result = populace.solve(problem, time_limit=1, callback=lambda p: p.value is not None)
+    assert result.value == problem.evaluate(result.x)

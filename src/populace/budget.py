@@ -6,6 +6,7 @@ import os
 import secrets
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
@@ -188,11 +189,10 @@ class Budget:
         They depend on the clock, so a kernel must give the same answer however its work is cut.
         """
         while not self.spent():
-            before = self.seconds
+            before = time.perf_counter()  # which, unlike `seconds`, runs on during compilation
             yield work
-            now = self.seconds
-            wanted = min(SLICE_SECONDS, self._deadline - now)
-            work = max(1, int(work * min(8, wanted / max(now - before, 1e-7))))
+            taken, wanted = time.perf_counter() - before, min(SLICE_SECONDS, self.seconds_left)
+            work = max(1, int(work * min(8, wanted / max(taken, 1e-7))))
 
     def steps(self, count: int, work: int) -> Iterator[tuple[int, int]]:
         """Slices of range(count), for steps that each take about `work` nanoseconds or more."""

@@ -48,46 +48,25 @@ def layout_of(head: list[str], weights: str, header: bool | None) -> Layout:
     if not len(table):
         raise InputError("it holds no edges")
     rows, width = table.rows(), table.commonest_width()
-    top = None if header is False else _named_header(rows)
-    names = [] if top is None else rows[top][1]
-    if top is not None:
-        rows = [row for row in rows[top + 1 :] if row[1] != names] or rows[top:][:1]
-    numbered = header is not False and _is_numbered(head, rows, names, width)
-    if numbered and not names:
-        names, rows = rows[0][1], rows[1:]
-    repeated, names = names, [""] * numbered + names
-    names = [*names, "weight"] if len(names) == 2 == width - 1 else names
+    sure: list[str] = []
+    names: list[str] = []
+    if header is not False:
+        rows, sure, names = _below_sure_header(head, rows, width)
     width = max(width, len(names))
     body = [cells for _, cells in rows if len(cells) == width or (names and len(cells) < width)]
     columns = _columns(body[min(3, len(body) // 2) :], width)
     numeric = [any(cells) and all(map(NUMBER.fullmatch, filter(None, cells))) for cells in columns]
-    first = (
-        _below_units(rows, names, numeric)
-        if names
-        else _first_data(rows, width, numeric, header, separator)
-    )
-    if first == len(rows) or width < 2 or rows[first][1] == repeated:
-        raise InputError(
-            f"line {rows[-1][0]}: expected edges, found {shown(' '.join(rows[-1][1]))}"
-        )
+    if names:
+        first = _below_units(rows, names, numeric)
+    else:
+        first = _first_data(rows, width, numeric, header, separator)
+    if first == len(rows) or width < 2:
+        raise _no_edges(rows[-1])
     if not names and header is not False:
         names = _names(head, rows, first, width, separator)
-    if len(names) < width and names:
-        raise InputError(
-            f"line {rows[first][0]}: it has {width} values, but the header has {len(names)}"
-        )
     data = [cells for _, cells in rows[first:]]
-    if header is not False and not named_ends(names) and _is_matrix(data, width):
-        raise InputError(
-            f"line {rows[first][0]}: this looks like an adjacency matrix; "
-            "set the format (--format) "
-            "to matrix or, if it lists edges, name the columns of their ends source and target"
-        )
-    if not names and width > 3 and weights != "pattern":
-        raise InputError(
-            f"line {rows[first][0]}: there are {width} columns, and no header to say which holds "
-            "the weights; add one, or set weights (--weights) to pattern"
-        )
+    if cause := _objection(data, names, width, weights, header):
+        raise InputError(f"line {rows[first][0]}: {cause}")
     skip = int(names[:1] == [""] and width > 2)  # the row numbers of a data frame
     v, u, weight = chosen_columns(
         names[skip:] or range(width), numeric[skip:], _columns(data, width)[skip:], weights
@@ -100,11 +79,49 @@ def layout_of(head: list[str], weights: str, header: bool | None) -> Layout:
         width,
         ends,
         None if weight is None else weight + skip,
-        repeated,
+        sure,
         plain=all(numeric) and whole and '"' not in head[-1],
         named=not any(numeric),
         doubtful=header is None and not names,
     )
+
+
+def _no_edges(row: Row) -> InputError:
+    return InputError(f"line {row[0]}: expected edges, found {shown(' '.join(row[1]))}")
+
+
+def _objection(
+    data: list[list[str]], names: list[str], width: int, weights: str, header: bool | None
+) -> str:
+    if 0 < len(names) < width:
+        return f"it has {width} values, but the header has {len(names)}"
+    if header is not False and not named_ends(names) and _is_matrix(data, width):
+        return (
+            "this looks like an adjacency matrix; set the format (--format) to matrix or, if it "
+            "lists edges, name the columns of their ends source and target"
+        )
+    if not names and width > 3 and weights != "pattern":
+        return (
+            f"there are {width} columns, and no header to say which holds the weights; add one, "
+            "or set weights (--weights) to pattern"
+        )
+    return ""
+
+
+def _below_sure_header(
+    head: list[str], rows: list[Row], width: int
+) -> tuple[list[Row], list[str], list[str]]:
+    """If a row is beyond doubt the header: the rows below it, its cells, and the columns' names."""
+    cells: list[str] = []
+    if (top := _named_header(rows)) is not None:
+        header, cells = rows[top], rows[top][1]
+        rows = [row for row in rows[top + 1 :] if row[1] != cells]
+        if not rows:
+            raise _no_edges(header)
+    if _is_numbered(head, rows, cells, width):
+        rows, cells = (rows, cells) if cells else (rows[1:], rows[0][1])
+        return rows, cells, ["", *cells]
+    return rows, cells, [*cells, "weight"] if len(cells) == 2 == width - 1 else cells
 
 
 def _columns(body: list[list[str]], width: int) -> list[list[str]]:
@@ -118,9 +135,8 @@ def _named_header(rows: list[Row]) -> int | None:
         if ends := named_ends(cells):
             below = {row[end] for row in others for end in ends if end < len(row)}
             # Below other rows, u and v or node1 and node2 could well be vertices.
-            clear = cells[ends[0]].lower() in _CLEAR_NAMES or all(
-                len(row) < 2 for _, row in rows[:index]
-            )
+            titled = all(len(row) < 2 for _, row in rows[:index])
+            clear = titled or cells[ends[0]].lower() in _CLEAR_NAMES
             likely = clear or all(map(NUMBER.fullmatch, below))
             return index if likely and below.isdisjoint(cells[end] for end in ends) else None
         if len(cells) > 1 and (all(map(NUMBER.fullmatch, cells)) or _recurs(rows, index)):
@@ -130,17 +146,12 @@ def _named_header(rows: list[Row]) -> int | None:
 
 def _is_numbered(head: list[str], rows: list[Row], names: list[str], width: int) -> bool:
     """R numbers the rows and leaves that column out of the header, as does pandas with spaces."""
-    body = rows[not names :]
-    if not (
-        body
-        and counts([cells[0] for _, cells in body])
-        and 1 < len(names or rows[0][1]) == width - 1
-    ):
+    body, short = rows[not names :], 1 < len(names or rows[0][1]) == width - 1
+    if not (short and body and counts([cells[0] for _, cells in body])):
         return False
     line = body[0][0]
-    marked = head[line - 1].startswith('"') or (
-        head[line - 2].startswith(" ") and head[line - 1][0] == "0"
-    )
+    above, first = head[line - 2], head[line - 1]
+    marked = first.startswith('"') or (above.startswith(" ") and first.startswith("0"))
     if names and not marked:
         raise InputError(f"line {line}: the header is a name short; name every column")
     return marked

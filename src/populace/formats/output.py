@@ -41,12 +41,7 @@ class Output:
         if source is not None and not (is_stream(source) or source.exists()):
             raise InputError(f"{source}: cannot read it: no such file")
         with self._explaining():
-            if (
-                source is not None
-                and source.exists()
-                and self.path.is_file()
-                and self.path.samefile(source)
-            ):
+            if source and source.exists() and self.path.is_file() and self.path.samefile(source):
                 raise FileExistsError(0, "it is the input")
             if self.path.is_dir():
                 raise IsADirectoryError(0, "it is a folder")
@@ -55,11 +50,11 @@ class Output:
             if self.path.is_file() and _is_database(self.path):
                 raise FileExistsError(0, "it is a database, such as a study's store")
             # A stream, a pipe or a device is written in place, and a link is followed.
-            self.descriptor = _descriptor_of(self.path)
-            if self.descriptor is not None and opener_for(path) is not open:
+            self._descriptor = _descriptor_of(self.path)
+            if self._descriptor is not None and opener_for(path) is not open:
                 raise FileExistsError(0, "the command's own output is redirected to it")
             special = self.path.exists() and not self.path.is_file()
-            self._in_place = special or self.descriptor is not None
+            self._in_place = special or self._descriptor is not None
             self._target = self.path.resolve()
             if not self._in_place:
                 probe = self._temporary()
@@ -101,6 +96,6 @@ class Output:
         """Compresses if the name says so."""
         with self.drafting() as draft:
             # Opening a stream anew would wipe the file that it is redirected to.
-            target = draft if self.descriptor is None else os.dup(self.descriptor)
+            target = draft if self._descriptor is None else os.dup(self._descriptor)
             with opener_for(self.path)(target, "wb") as file:
                 yield file

@@ -9,6 +9,7 @@ from populace.jit.bits import prefetch
 from populace.partitioning.coarsening.clustering import END, Clusters
 from populace.partitioning.csr import Csr, arcs_of, degree_of, spans, weight_of
 
+_MAX_PIECES = 16  # each has scratch space for all clusters
 _RUN_BITS = 10  # pieces are made of runs of so many clusters
 
 
@@ -45,7 +46,7 @@ def contract(graph: Csr, clusters: Clusters, heads: Array, budget: Budget) -> Cs
 
 def _pieces(graph: Csr, clusters: Clusters, n: int, budget: Budget) -> tuple[list[int], list[int]]:
     """The first cluster of each piece, and its first arc. Each has room for one arc more."""
-    pieces = spans(graph.n, graph.size, budget.threads, per_thread=1)
+    pieces = spans(graph.n, graph.size, min(budget.threads, _MAX_PIECES), per_thread=1)
     count = len(pieces)
     if count == 1:
         return [0, n], [0, len(graph.neighbours) + 1]
@@ -53,9 +54,8 @@ def _pieces(graph: Csr, clusters: Clusters, n: int, budget: Budget) -> tuple[lis
     budget.map(lambda i: _count_arcs(graph, clusters.of, *pieces[i], arcs[i, 1:]), range(count))
     before = arcs.sum(axis=0).cumsum()
     runs = [*before.searchsorted(np.arange(count) * (before[-1] / count)).tolist(), len(before) - 1]
-    return [min(n, run << _RUN_BITS) for run in runs], (
-        before[runs] + np.arange(count + 1)
-    ).tolist()
+    places: list[int] = (before[runs] + np.arange(count + 1)).tolist()
+    return [min(n, run << _RUN_BITS) for run in runs], places
 
 
 @kernel

@@ -32,9 +32,8 @@ def overlay(first: Array, second: Array) -> Array:
     width = int(second.max()) + 1
     if (int(first.max()) + 1) * width < 2**31:
         return (first * np.int32(width) + second).astype(np.int32, copy=False)
-    return np.unique(first.astype(np.int64) * width + second, return_inverse=True)[1].astype(
-        np.int32
-    )
+    _, labels = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
+    return labels.astype(np.int32)
 
 
 def coarsen(

@@ -120,8 +120,6 @@ def _relabel(
     for arc in range(new.starts[rows[0]], new.starts[rows[1]]):
         new.neighbours[arc] = number[new.neighbours[arc]]
     for position in range(rows[0], rows[1] if graph.weight_mask else 0):
-        v = order[position]
+        source, target = graph.starts[order[position]], new.starts[position]
         for step in range(degree_of(new, position)):
-            new.edge_weights[new.starts[position] + step] = graph.edge_weights[
-                graph.starts[v] + step
-            ]
+            new.edge_weights[target + step] = graph.edge_weights[source + step]

@@ -91,9 +91,7 @@ class Annealer:
         count = _begin_sweep(self.board, jumps)
         at_once = _ARCS_AT_ONCE // (effort if self.rules.contiguous else _PROBE_ARCS)
         for first in range(0, count, at_once):
-            if self.budget.given_up(
-                self.began
-            ):  # far probes could keep the caller waiting for seconds
+            if self.budget.given_up(self.began):  # far probes could take seconds
                 sweep = sweep._replace(effort=_PROBE_ARCS)
             vertices = self.board.active[first : min(count, first + at_once)]
             _visit(self.graph, self.rules, self.board, self.forces, sweep, vertices)

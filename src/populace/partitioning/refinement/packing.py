@@ -18,7 +18,7 @@ _SEARCH_NODES = 3_000_000
 _SEARCH_UP_TO = 100  # vertices
 _EXCHANGE_WORK = 2**23  # subsets that may be tried without any progress
 _WORK_PER_PART = 2**19  # on top of that, in all
-_FEW = 24
+_FEW = 24  # vertices of each part
 _EXCHANGE_SIZES = (6, 12, 20, 32)
 
 

@@ -181,11 +181,9 @@ def search_neighbourhoods(
         region.counters[BEST_MEMBERS], region.totals[BEST_WEIGHT] = 0, 0.0
         if size:
             walk(region, rounds * size // 8 + 1, -goal - later.weights[root], rng, pulse)
-        if -later.weights[root] - region.totals[BEST_WEIGHT] < record.cost[0]:
+        cost = -later.weights[root] - region.totals[BEST_WEIGHT]
+        if cost < record.cost[0]:
             record.traits[:] = 0
-            record.traits[root], record.cost[0] = (
-                1,
-                -later.weights[root] - region.totals[BEST_WEIGHT],
-            )
+            record.traits[root], record.cost[0] = 1, cost
             for place in region.best[: region.counters[BEST_MEMBERS]]:
                 record.traits[region.vertices[place]] = 1

@@ -113,8 +113,7 @@ class _Search:
             stale = 0
             while stale < _STALE_GENERATIONS and not self._stop():
                 groups = learn_groups(self.alphabet, strings, self.rng)
-                work = self.work
-                cost = self.cost
+                work, cost = self.work, self.cost
                 if self.problem.evaluations_left() < self._least_quota * self.agents:
                     break
                 before, leader = costs, int(costs.argmin())

@@ -49,7 +49,8 @@ class Island:
     def _left(self) -> float:
         if self._allowance < math.inf:
             return self._allowance - self.work
-        pace = self.work / (self.budget.seconds - self._began) if self.work else 1e9
+        seconds = self.budget.seconds - self._began  # none pass while another thread compiles
+        pace = self.work / seconds if self.work and seconds > 0 else 1e9
         return self.budget.seconds_left * pace
 
     def _has_room(self) -> bool:

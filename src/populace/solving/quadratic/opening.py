@@ -87,7 +87,5 @@ def _select(table: Array) -> None:
         variable[_SCALE] = max(abs(variable[_FIELD]), _MEMORY * variable[_SCALE], 1e-300)
         velocity = _INERTIA * variable[_VELOCITY] - _SELECTION * variable[_FIELD] / variable[_SCALE]
         free = variable[_STATE] + velocity
-        variable[_STATE], variable[_VELOCITY] = (
-            max(-1.0, min(free, 1.0)),
-            velocity * (abs(free) < 1),
-        )
+        variable[_STATE] = max(-1.0, min(free, 1.0))
+        variable[_VELOCITY] = velocity * (abs(free) < 1)

@@ -34,11 +34,14 @@ def search(
     problem: Quadratic, budget: Budget, goal: float, initial: list[Array], count: int
 ) -> Answer:
     """`count` is how many distinct solutions are wanted."""
+    opened = math.inf  # the cost of the opening's answer
     if is_short_of_time(problem, budget):
-        answer, more = _opening(problem, budget, goal, initial)
+        x, opened, more = open_search(problem, budget, goal)
+        initial = [*initial, x]
         if not more and count == 1:
-            return answer
-        initial = [*initial, answer.x]
+            return Answer(
+                problem.best_of(initial), "target" if opened <= goal else "time_limit", {}
+            )
     starts = np.array([*map(problem.to_spins, initial)], np.int8).reshape(-1, problem.glass.n)
     if goal > -math.inf and problem.n_variables <= _TABU_FIRST_UP_TO and count == 1:
         # An easy target falls to tabu search before anything else could be set up.
@@ -53,11 +56,12 @@ def search(
     ranking = count > 1 and problem.glass.n <= _EXACT_UP_TO  # reduction would hide the runners-up
     reduction = Reduction(problem.glass, budget, remove=not ranking, reorder=True)
     if budget.spent() and count == 1 and is_short_of_time(problem, budget):
-        return _opening(problem, budget, goal, initial)[0]
+        found = [] if opened < math.inf else [open_search(problem, budget, goal)[0]]
+        return Answer(problem.best_of([*initial, *found]), "time_limit", {})
     core, core_goal = Glass(reduction.core), goal - reduction.constant
 
     def to_value(energy: float) -> float:
-        return problem.to_value(energy + reduction.constant)
+        return problem.to_value(min(opened, energy + reduction.constant))
 
     if core.n <= _EXACT_UP_TO:
         wanted = count if count == 1 else 2 * count  # mirror images may count as one
@@ -73,15 +77,6 @@ def search(
         distinct(problem, states, count, budget, lowest=stop == "optimal")
     )
     return Answer(x, stop, {"core_variables": max(0, core.n - 1)}, others)
-
-
-def _opening(
-    problem: Quadratic, budget: Budget, goal: float, initial: list[Array]
-) -> tuple[Answer, bool]:
-    x, cost, more = open_search(problem, budget, goal)
-    return Answer(
-        problem.best_of([x, *initial]), "target" if cost <= goal else "time_limit", {}
-    ), more
 
 
 def _solve_exactly(
