@@ -88,14 +88,13 @@ class Annealer:
     def _sweep(self, heat: float, stiffness: float, jumps: bool = False, settling: int = 0) -> None:
         effort = _PROBE_ARCS + _SETTLING_PROBE_ARCS * min(settling, 50)
         sweep = _Sweep(heat * self.unit, stiffness * self.unit, jumps, settling > 0, effort)
-        count = _begin_sweep(self.board, jumps)
+        count = self.graph.n if jumps else int(self.board.counters[ACTIVE])
         at_once = _ARCS_AT_ONCE // (effort if self.rules.contiguous else _PROBE_ARCS)
-        for first in range(0, count, at_once):
-            if self.budget.given_up(self.began):  # far probes could take seconds
+        for first in range(0, count or 1, at_once):
+            if settling and self.budget.given_up(self.began):  # far probes could take seconds
                 sweep = sweep._replace(effort=_PROBE_ARCS)
-            vertices = self.board.active[first : min(count, first + at_once)]
-            _visit(self.graph, self.rules, self.board, self.forces, sweep, vertices)
-        _end_sweep(self.graph, self.rules, self.board, self.forces)
+            span = first, min(count, first + at_once), count
+            _sweep(self.graph, self.rules, self.board, self.forces, sweep, *span)
 
     def anneal(self, heat: float, sweeps: int, *, jumps: bool = False) -> None:
         excess = ((self.board.filled - self.rules.caps) * self.forces.units).max()
@@ -209,18 +208,20 @@ def _try(
 
 
 @kernel
-def _begin_sweep(board: Board, jumps: bool) -> int:
-    """Returns how many vertices are to be visited."""
-    for v in range(len(board.parts) if jumps else 0):
-        activate(board, v)
-    return int(board.counters[ACTIVE])
-
-
-@kernel
-def _visit(
-    graph: Csr, rules: Rules, board: Board, forces: _Forces, sweep: _Sweep, vertices: Array
+def _sweep(
+    graph: Csr,
+    rules: Rules,
+    board: Board,
+    forces: _Forces,
+    sweep: _Sweep,
+    first: int,
+    end: int,
+    count: int,
 ) -> None:
-    for v in vertices:
+    """Visit some of the `count` vertices that were active when the sweep began."""
+    for v in range(count if sweep.jumps and first == 0 else 0):
+        activate(board, v)
+    for v in board.active[first:end]:
         if rules.fixed[v] != FREE or (sweep.settling and not board.counters[OVERLOADED]):
             continue
         target = _target(graph, board, forces, v)
@@ -228,9 +229,11 @@ def _visit(
             target = below(forces.rng, len(rules.caps))
         if target >= 0 and target != board.parts[v]:
             _try(graph, rules, board, forces, sweep, v, target)
+    if end == count:
+        _end_sweep(graph, rules, board, forces)
 
 
-@kernel
+@kernel(inline=True)
 def _end_sweep(graph: Csr, rules: Rules, board: Board, forces: _Forces) -> None:
     """Forget the vertices that have left the boundary, and move the walls."""
     kept = 0

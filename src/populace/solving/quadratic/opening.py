@@ -19,7 +19,7 @@ from populace.solving.quadratic import tabu
 _LARGE = 20_000  # coefficients and variables; fewer are arranged in a millisecond or two
 _SHORT_SECONDS = 2e-6  # for each of those
 _FEWEST_GENERATIONS, _GENERATIONS = 3, 12
-_FINISHING = 3  # passes, to work out the answer's value
+_FINISHING_SECONDS = 6e-9  # for each coefficient, to work out the answer's value
 _SETTING_UP, _WARMING_UP = 25, 45  # passes, before the main search could do as well
 _SELECTION, _INERTIA = 0.7, 0.5
 _MEMORY = 0.9  # of each field's size, by which it is divided
@@ -48,7 +48,7 @@ def open_search(problem: Quadratic, budget: Budget, goal: float) -> tuple[Array,
             budget.report(problem.to_value(cost))
         _select(table)
         pace = min(pace, budget.seconds - began)
-        budget.reserve(_FINISHING * pace)
+        budget.reserve(pace + _FINISHING_SECONDS * len(problem.terms.values))
         ended = lowest <= goal or (budget.spent() and generation >= _FEWEST_GENERATIONS)
         if ended or (generation >= _GENERATIONS and budget.seconds_left > needed * pace):
             return problem.to_x(ones ^ (ones[0] and problem.symmetric)), lowest, not ended
