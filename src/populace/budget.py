@@ -110,12 +110,14 @@ class Budget:
 
     def run(self, job: Callable[[], R]) -> R:
         """Run the whole call. Ctrl-C lets it finish an answer, which the exception then carries."""
-        catching = (
-            threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        )
-        if catching:
-            signal.signal(signal.SIGINT, self._on_ctrl_c)
+        caught = [
+            number
+            for number in (signal.SIGINT, signal.SIGTERM)
+            if threading.current_thread() is threading.main_thread()
+            and signal.getsignal(number) is signal.default_int_handler
+        ]
+        for number in caught:
+            signal.signal(number, self._on_ctrl_c)
         try:
             result = job()
         except NotFound:
@@ -123,16 +125,16 @@ class Budget:
                 raise KeyboardInterrupt from None
             raise
         finally:
-            if catching:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
+            for number in caught:
+                signal.signal(number, signal.default_int_handler)
             if self._pool is not None:
                 self._pool.shutdown(wait=False)
         if self._ctrl_c:
             raise Interrupted(result)
         return result
 
-    def _on_ctrl_c(self, *_: Any) -> None:
-        impatient = self._ctrl_c
+    def _on_ctrl_c(self, number: int, _frame: object) -> None:
+        impatient = self._ctrl_c and number == signal.SIGINT  # `timeout` sends SIGTERM twice
         self._ctrl_c, self.stop = True, "interrupted"
         if impatient or compile_clock.running:  # an answer could be many seconds away
             raise KeyboardInterrupt

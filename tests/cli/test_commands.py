@@ -89,7 +89,8 @@ def test_help_imports_no_numerical_library():
 
 
 @pytest.mark.process
-def test_ctrl_c_saves_the_best_answer(command):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_saves_the_best_answer(command, number):
     command("partition grid.graph 2 --method replicator -o warm")
     # The process says when its endless relaxation is under way.
     script = """
@@ -104,7 +105,7 @@ cli.main()
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         process.stdout.readline()
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         result = json.loads(process.communicate(timeout=100)[0])
     assert (process.returncode, result["stop"]) == (130, "interrupted")
     assert command("evaluate grid.graph grid.graph.part.2 --json")["cut"] == result["cut"]

@@ -47,6 +47,18 @@ def test_frames_of_edges():
     assert as_graph(pd.DataFrame({"id": [1, 2], "a": [*"xy"], "b": [*"yz"]})).labels == (*"xyz",)
 
 
+@pytest.mark.parametrize("users", [[101], [101, 102, 103], [1, 1, 2]])
+def test_row_numbers_are_not_taken_for_vertices(users):
+    rows = [(row, user, 500 + row, 2) for row, user in enumerate(users, 1)]
+    with pytest.raises(InputError, match="'id' may or may not hold vertices"):
+        as_graph(pd.DataFrame(rows, columns=["id", "user", "item", "weight"]))
+
+
+def test_ids_may_be_vertices():
+    staff = pd.DataFrame({"id": [1, 2, 3], "boss": [4, 1, 1], "calls": [7, 8, 9]})
+    assert as_graph(staff, weights="calls").to_scipy().sum() == 48
+
+
 def test_vertex_weights_follow_their_index():
     weights = pd.DataFrame({"cpu": [9, 1, 2], "memory": [5, 3, 4]}, index=[*"cba"])
     graph = as_graph([("a", "b"), ("b", "c")], vertex_weights=weights)

@@ -165,6 +165,28 @@ def test_failures_pass_through(compile):
         solve(BlackBox(fragile, 3, [3, 1, 1]))
 
 
+@pytest.mark.parametrize("method", ["auto", "culture", "replicator", "exhaustive"])
+@pytest.mark.parametrize("calls", [0, 3, 40, 700])
+def test_a_late_failure_keeps_the_best_x(method, calls):
+    table, seen = np.random.default_rng(0).random(2**20), []
+
+    def cost_of(x):
+        return table[x @ 2 ** np.arange(20)]
+
+    def mortal(x):
+        if len(seen) == calls:
+            raise ConnectionError
+        seen.append(cost_of(x))
+        return seen[-1]
+
+    with pytest.raises(ConnectionError) as caught:
+        solve(BlackBox(mortal, 20), method)
+    if calls:
+        assert cost_of(caught.value.best_x) == min(seen)
+    else:
+        assert not hasattr(caught.value, "best_x")
+
+
 def test_a_redefined_cost_is_the_one_that_runs():
     for sign in (1, -1):
         names = {"numba": numba}

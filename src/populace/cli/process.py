@@ -21,6 +21,7 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
     # Importing Numba makes objects by the hundred thousand. Searching them for garbage, and freeing
     # them in the end, would take as long as a small job.
     gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # how schedulers say Ctrl-C
     _watch_for_ctrl_c()
     status = command()
     for stream in (sys.stdout, sys.stderr):
@@ -36,7 +37,7 @@ def _watch_for_ctrl_c() -> None:
     signal.set_wakeup_fd(bell.detach())
 
     def watch() -> None:
-        while alarm.recv(1)[0] != signal.SIGINT:
+        while alarm.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
             pass
         threading.Timer(_GRACE, _exit_unless_answering).start()
         while alarm.recv(1)[0] != signal.SIGINT:
@@ -49,7 +50,7 @@ def _watch_for_ctrl_c() -> None:
 
 def _exit_unless_answering() -> None:
     # While a search runs, the signal's handler is a method of its budget.
-    budget = getattr(signal.getsignal(signal.SIGINT), "__self__", None)
+    budget = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
     if not (keeping_answer.is_set() or getattr(budget, "will_answer", False)):
         _exit_now()
 

@@ -110,37 +110,44 @@ def solve(
         if curve:
             curve.save(populace.plots.progress(result))
         if film and result.stop != "interrupted":
-            draw = (
-                populace.plots.animation
-                if film.path.suffix.lower() == ".gif"
-                else populace.plots.lattice
-            )
+            moving = film.path.suffix.lower() == ".gif"
+            draw = populace.plots.animation if moving else populace.plots.lattice
             film.save(draw(problem, None if isinstance(chosen, str) else chosen, seed=seed))
-    fields = {"variables": problem.n_variables, "value": result.value, "feasible": result.feasible}
-    run = {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
-    counts = {name: value for name, value in result.stats.items() if isinstance(value, int | float)}
-    written = output is not None and result.feasible
-    answer: dict[str, Any] = {"output": str(output)} if written and not json else {"x": result.x}
-    if not isinstance(problem.variables, range) and "x" in answer:
-        answer["labels"] = list(problem.variables)
-    if (members := result.stats.pop("members", None)) is not None:
-        members = [v + 1 for v in members] if isinstance(problem.variables, range) else members
-        answer = {"members": members, **(answer if written or json else {})}
     if not result.feasible:
         broken = result.stats["broken_hard_clauses"]
         notice(f"error: no valid answer was found; the best x breaks {broken:,} hard clauses")
-    if solutions > 1 and json:
-        answer["solutions"] = [{"value": value, "x": x} for x, value in result.solutions]
-    elif solutions > 1:
-        for rank, (x, value) in enumerate(result.solutions[1:], 2):
-            answer |= {f"value_{rank}": value, f"x_{rank}": x}
-    report(
-        {**fields, **run, **({"stats": result.stats} if json else counts), **answer},
-        json,
-        destination,
-    )
+    written = output if result.feasible else None
+    report(_fields(result, written, solutions > 1, json), json, destination)
     if not result.feasible:
         raise typer.Exit(3)
+
+
+def _fields(
+    result: "populace.Solution", written: Path | None, several: bool, json: bool
+) -> dict[str, Any]:
+    """JSON has everything. The text leaves out x where a file or the members show it."""
+    stats = dict(result.stats)
+    members, numbered = stats.pop("members", None), isinstance(result.variables, range)
+    fields: dict[str, Any] = {
+        "variables": len(result.x),
+        "value": result.value,
+        "feasible": result.feasible,
+    }
+    fields |= {"seconds": result.seconds, "seed": result.seed, "stop": result.stop}
+    counts = {name: value for name, value in stats.items() if isinstance(value, int | float)}
+    fields |= {"stats": stats} if json else counts
+    if members is not None:
+        fields["members"] = [v + 1 for v in members] if numbered else members
+    if written and not json:
+        fields["output"] = str(written)
+    elif json or members is None:
+        fields |= {"x": result.x} if numbered else {"x": result.x, "labels": list(result.variables)}
+    if several and json:
+        fields["solutions"] = [{"value": value, "x": x} for x, value in result.solutions]
+    elif several:
+        for rank, (x, value) in enumerate(result.solutions[1:], 2):
+            fields |= {f"value_{rank}": value, f"x_{rank}": x}
+    return fields
 
 
 def _topology(name: str | None) -> Any:

@@ -71,12 +71,7 @@ def _read_text(text: str, layout: Layout, weights: str) -> Graph:
     table.drop(layout.header)  # as between exports that were joined
     if layout.weight is not None and table.widths.max() <= layout.weight:  # an empty column
         layout = layout._replace(weight=None)
-    needed = max(*layout.ends, layout.weight or 0) + 1
-    for row in np.flatnonzero((table.widths < needed) | (table.widths > layout.width))[:1]:
-        raise InputError(
-            f"line {table.lines[row]}: it has {table.widths[row]} values, "
-            f"but other lines have {layout.width}"
-        )
+    table.check_widths(max(*layout.ends, layout.weight or 0) + 1, layout.width)
     names, places = names_in(table, table.columns(layout.ends).ravel())
     _check_labels(names, places, table, layout)
     labels: Sequence[Hashable] = names

@@ -54,10 +54,7 @@ def read_csv(file: IO[str]) -> Perceptron:
         )
     header = _header(table, rows[:first], rows[first][0], width)
     skip = int(header[:1] == [""])  # the row numbers that data frames write
-    for row in first + np.flatnonzero(table.widths[first:] != width)[:1]:
-        raise InputError(
-            f"line {table.lines[row]}: it has {table.widths[row]} values, but others have {width}"
-        )
+    table.check_widths(width, width, first)
     codes = table.columns(range(skip, width), first)
     levels = np.array(
         [_NO_LEVEL if level is None else level for level in map(_level, table.texts)], np.int8
@@ -77,27 +74,36 @@ def _header(table: Table, above: list[Row], line: int, width: int) -> list[str]:
         if len(names) > width and names[-1].lower() in _LABEL_NAMES:
             raise InputError(f"line {line}: the column {shown(names[-1])} has no value")
     rows = [names for _, names in above[::-1] if len(names) == width]
+    labelled = [names for names in rows if _LABEL_NAMES.intersection(map(str.lower, names))]
+    return (labelled or rows or [_commented_header(table, line, width)])[0]
+
+
+def _commented_header(table: Table, line: int, width: int) -> list[str]:
+    """NumPy writes one. Where blanks separate the cells, a sentence could fit by chance."""
     for number, (opening, *rest) in table.comments[:_HEAD]:
         names = [*filter(None, [opening.lstrip("#% ")]), *rest]
         words = [name for name in names if name.lower() not in _LABEL_NAMES and name.isalpha()]
         prose = table.separator is None and any(len(word) > 1 for word in words)
-        rows += [names] * (number < line and len(names) == width and not prose and not rows)
-    named = [names for names in rows if _LABEL_NAMES.intersection(map(str.lower, names))]
-    return (named or rows or [[]])[0]
+        if number < line and len(names) == width and not prose:
+            return names
+    return []
 
 
 def _label_column(header: list[str]) -> int:
-    """`label` outranks the other names, and y after x may be only a coordinate."""
+    """The last column that is named like a label, where `label` itself outranks the other names."""
     names = [name.lower() for name in header]
     named = [place for place, name in enumerate(names) if name in _LABEL_NAMES]
-    clear = [place for place in named if names[place].startswith("label")]
-    if clear or not named or names[named[-1] - 1 : named[-1] + 1] != ["x", "y"]:
-        return (clear or named or [-1])[-1]
-    rival = named[0] if len(named) > 1 else len(names) - 1
-    if rival != named[-1]:
-        either = f"{shown(header[named[-1]])} or {shown(header[rival])}"
-        raise InputError(f"the label could be {either}; name the right column label")
-    return rival
+    if not named:
+        return -1
+    if plain := [place for place in named if names[place].startswith("label")]:
+        return plain[-1]
+    place = named[-1]
+    if names[place - 1 : place + 1] == ["x", "y"]:  # this y may be only a coordinate
+        rival = named[0] if len(named) > 1 else len(names) - 1
+        if rival != place:
+            either = f"{shown(header[place])} or {shown(header[rival])}"
+            raise InputError(f"the label could be {either}; name the right column label")
+    return place
 
 
 @lru_cache(maxsize=256)

@@ -33,10 +33,7 @@ def read_square(file: IO[str]) -> tuple[Sequence[Hashable], Array]:
             f"expected a square matrix, but there are {len(table):,} rows of {width:,} cells; "
             "a list of a QUBO's entries needs a first line `p qubo 0 variables diagonals couplers`"
         )
-    for row in first + np.flatnonzero(table.widths[first:] != width)[:1]:
-        raise InputError(
-            f"line {table.lines[row]}: it has {table.widths[row]} values, but others have {width}"
-        )
+    table.check_widths(width, width, first)
     own = [table.texts[code] for code in table.columns([0], first).ravel()] if skip else []
     if not own or (counts(own) and names and set(names) != set(own)):
         own = names

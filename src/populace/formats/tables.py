@@ -120,6 +120,14 @@ class Table:
         self.lines, self.widths = np.delete(self.lines, rows), np.delete(self.widths, rows)
         self._starts = np.delete(self._starts, rows)
 
+    def check_widths(self, least: int, usual: int, first: int = 0) -> None:
+        """Refuse a row, from `first` on, with fewer cells than `least` or more than `usual`."""
+        widths = self.widths[first:]
+        for row in first + np.flatnonzero((widths < least) | (widths > usual))[:1]:
+            raise InputError(
+                f"line {self.lines[row]}: it has {self.widths[row]} values, but others have {usual}"
+            )
+
     def commonest_width(self) -> int:
         """The last row wins a draw, since titles come first."""
         votes = 2 * np.bincount(self.widths)

@@ -40,7 +40,10 @@ def named_ends(names: Sequence[object]) -> tuple[int, int] | None:
 
 
 def _unnamed_ends(
-    names: Sequence[object], numeric: Sequence[bool], samples: Sequence[Sequence[object]]
+    names: Sequence[object],
+    numeric: Sequence[bool],
+    samples: Sequence[Sequence[object]],
+    weights: str,
 ) -> tuple[int, int]:
     """The first two, or those after a column of row numbers. Ends tend to share labels."""
     values = [set(map(str, sample)) for sample in samples[:_WIDEST]]
@@ -48,12 +51,13 @@ def _unnamed_ends(
     def overlap(a: int, b: int) -> bool:
         return not values[a].isdisjoint(values[b])
 
-    distinct = numeric[0] and len(values[0]) == len(samples[0])
-    if len(names) > 2 and distinct and ROW_NUMBERS.fullmatch(plain_name(names[0])):
-        after = overlap(1, 2) and not _WEIGHT.fullmatch(plain_name(names[2]))
-        if after and not (overlap(0, 1) and plain_name(names[0])):
+    third = plain_name(names[2]) if len(names) > 2 else "weight"
+    third_may_be_end = not _WEIGHT.fullmatch(third) and third != plain_name(weights)
+    counts_rows = numeric[0] and len(values[0]) == len(samples[0])
+    if counts_rows and ROW_NUMBERS.fullmatch(plain_name(names[0])) and third_may_be_end:
+        if overlap(1, 2) and not (overlap(0, 1) and plain_name(names[0])):
             return 1, 2
-        if after or not (overlap(0, 1) or numeric[1] or numeric[2]):
+        if overlap(1, 2) or numeric[2] or not numeric[1]:
             raise InputError(f"the column {names[0]!r} may or may not hold vertices; {_NAME_THEM}")
     words = [place for place, number in enumerate(numeric[:_WIDEST]) if not number]
     for a, b in () if overlap(0, 1) else itertools.combinations(words, 2):
@@ -73,7 +77,7 @@ def chosen_columns(
     """The columns of a table of edges that hold their two ends and their weight."""
     if len(names) < 2:
         raise InputError("a table of edges needs two columns, for their ends")
-    first, second = named_ends(names) or _unnamed_ends(names, numeric, samples)
+    first, second = named_ends(names) or _unnamed_ends(names, numeric, samples, weights)
     if "weight" in (plain_name(names[first]), plain_name(names[second])):
         raise InputError(_NAME_THEM)
     others = [place for place in range(len(names)) if place not in (first, second)]

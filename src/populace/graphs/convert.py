@@ -101,14 +101,7 @@ def _by_shape(source: Any, weights: str) -> Graph:
     except ValueError:  # the rows differ in length, or hold tuples
         table = np.empty(0, object)
     if table.dtype.kind not in "biufc" or table.ndim == 3:
-        tuples = all(isinstance(row, tuple) for row in source)
-        if (table.ndim > 1 and (tuples or table.ndim != 3)) or (
-            tuples and len(set(map(len, source))) == 1
-        ):
-            if table.ndim == 2 and len(table) == 2 and table.shape[1] > 3:
-                source = list(zip(*source, strict=True))
-            return edges.of_rows(source, None, None, False, weights)
-        return edges.of_adjacency(source, weights)
+        return _of_labelled_rows(source, table.shape, weights)
     if table.ndim != 2:
         raise InputError(f"an array of shape {table.shape} is not a graph")
     readings = _readings(table, isinstance(source, list) and isinstance(source[0], tuple))
@@ -124,6 +117,16 @@ def _by_shape(source: Any, weights: str) -> Graph:
     if readings == ["adjacency lists"]:
         return edges.of_adjacency(table, weights)
     return from_matrix(table, weights, copy=True)
+
+
+def _of_labelled_rows(source: Any, shape: tuple[int, ...], weights: str) -> Graph:
+    """Rows of one length are edges. But lists that hold pairs are adjacency lists with weights."""
+    if len(shape) == 2 and shape[0] == 2 and shape[1] > 3:  # all first ends, then all second ends
+        source = list(zip(*source, strict=True))
+    even_tuples = all(isinstance(row, tuple) for row in source) and len(set(map(len, source))) == 1
+    if len(shape) == 2 or even_tuples:
+        return edges.of_rows(source, None, None, False, weights)
+    return edges.of_adjacency(source, weights)
 
 
 def _readings(table: Array, tuples: bool) -> list[str]:

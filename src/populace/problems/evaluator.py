@@ -190,6 +190,8 @@ class Evaluator(Problem):
         )
 
     def _value(self, x: Array) -> float:
+        if 0 < len(self._failures) < self._count():  # this x is what the search returned
+            vars(self._failures[0])["best_x"] = x
         self.raise_failure()
         return self.cost_of(x)
 

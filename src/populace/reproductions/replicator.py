@@ -65,12 +65,10 @@ def reproduce(
     return write_report(
         report,
         "# Replicator bisection (Menon et al. 1995)",
-        "Exact halves. Replicators take the best of 32 starts, "
-        f"with omega 1.2 and {_GENERATIONS:,} "
-        f"generations. Each figure is the median over {seeds} seed{'s' * (seeds > 1)}. The "
-        "paper names "
-        "neither its graphs nor its starts, and gives no times; "
-        "its values appear beside a graph of the same size.",
+        "Exact halves. Replicators take the best of 32 starts, with omega 1.2 and "
+        f"{_GENERATIONS:,} generations. Each figure is the median over {seeds} "
+        f"seed{'s' * (seeds > 1)}. The paper names neither its graphs nor its starts, and gives "
+        "no times; its values appear beside a graph of the same size.",
         *sections,
         "![Cuts and times](cuts.png)",
         "![Selection in a game of rock, paper and scissors](simplex.png)",
@@ -111,8 +109,7 @@ def _section(graph: Graph, rows: list[dict[str, Any]]) -> list[str]:
         "- That replicators beat spectral bisection "
         f"{verdict(replicators['cut'] < spectral['cut'])} for the best start, "
         f"and {verdict(replicators['single_start_cut'] < spectral['cut'])} for a typical one, "
-        "which cuts "
-        f"{replicators['single_start_cut']:,.10g}.\n"
+        f"which cuts {replicators['single_start_cut']:,.10g}.\n"
         "- That they come within about a fifth of multilevel spectral bisection "
         f"{verdict(replicators['cut'] <= 1.2 * multilevel['cut'])}.\n"
         "- That they are faster than it "

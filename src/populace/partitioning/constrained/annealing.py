@@ -25,7 +25,7 @@ from populace.partitioning.constrained.board import (
     tie,
     volume_rise,
 )
-from populace.partitioning.constrained.connectivity import Probe, dependants, new_probe
+from populace.partitioning.constrained.connectivity import PROBE_ARCS, Probe, dependants, new_probe
 from populace.partitioning.constrained.relay import relay
 from populace.partitioning.constrained.rules import FREE, Rules
 from populace.partitioning.csr import Csr
@@ -37,7 +37,7 @@ _PUSH = 0.3  # the share of its excess by which a wall moves in a sweep
 _SETTLING_WORK = 10**6  # that may pass without progress
 _HURRIED_SWEEPS = 20  # of settling, however late it is
 _GENTLE_SWEEPS = 12  # of settling, before vertices may jump to parts that they do not touch
-_PROBE_ARCS, _SETTLING_PROBE_ARCS = 300, 2000  # the latter, again with each sweep of settling
+_SETTLING_PROBE_ARCS = 2000  # more with each sweep of settling
 _ARCS_AT_ONCE = 2**24  # that probes may search between looks at the clock
 _QUENCH = 3
 
@@ -86,13 +86,13 @@ class Annealer:
         )
 
     def _sweep(self, heat: float, stiffness: float, jumps: bool = False, settling: int = 0) -> None:
-        effort = _PROBE_ARCS + _SETTLING_PROBE_ARCS * min(settling, 50)
+        effort = PROBE_ARCS + _SETTLING_PROBE_ARCS * min(settling, 50)
         sweep = _Sweep(heat * self.unit, stiffness * self.unit, jumps, settling > 0, effort)
         count = self.graph.n if jumps else int(self.board.counters[ACTIVE])
-        at_once = _ARCS_AT_ONCE // (effort if self.rules.contiguous else _PROBE_ARCS)
+        at_once = _ARCS_AT_ONCE // (effort if self.rules.contiguous else PROBE_ARCS)
         for first in range(0, count or 1, at_once):
             if settling and self.budget.given_up(self.began):  # far probes could take seconds
-                sweep = sweep._replace(effort=_PROBE_ARCS)
+                sweep = sweep._replace(effort=PROBE_ARCS)
             span = first, min(count, first + at_once), count
             _sweep(self.graph, self.rules, self.board, self.forces, sweep, *span)
 

@@ -93,6 +93,7 @@ def _join(graph: Csr, fixed: Array, parts: Array, part: int) -> None:
                     far[n_far], n_far = u, n_far + 1
 
 
+PROBE_ARCS = 300  # that a probe searches, unless it is worth more
 _TURN = 16  # arcs, after which a hub lets the other searches go on
 
 

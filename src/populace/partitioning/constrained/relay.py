@@ -12,12 +12,11 @@ from populace.arrays import Array
 from populace.graphs.lists import group_by
 from populace.jit import kernel
 from populace.partitioning.constrained.board import ACTIVE, Board, entries_of, move, tie
-from populace.partitioning.constrained.connectivity import Probe, dependants
+from populace.partitioning.constrained.connectivity import PROBE_ARCS, Probe, dependants
 from populace.partitioning.constrained.rules import FREE, Rules
 from populace.partitioning.csr import Csr
 
 _NOTHING, _UNSEEN = -1, -2  # in place of a gift
-_PROBE_ARCS = 300
 
 
 class _Search(NamedTuple):
@@ -100,6 +99,6 @@ def _offer_gifts(
 def _stays_connected(graph: Csr, parts: Array, probe: Probe, got: int, given: int) -> bool:
     newcomer = given if got == _NOTHING else got
     home, parts[newcomer] = parts[newcomer], parts[given]
-    stranded = dependants(graph, parts, given, _PROBE_ARCS, probe)
+    stranded = dependants(graph, parts, given, PROBE_ARCS, probe)
     parts[newcomer] = home
     return stranded == 0
