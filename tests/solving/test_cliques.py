@@ -57,7 +57,23 @@ def test_a_large_sparse_independent_set():
     problem = MaxClique(generate.grid(60, 60, shuffle=True), independent=True)
     result = solve(problem)
     check(problem, result)
-    assert 1700 < result.value <= 1800
+    assert result.value == 1800
+    assert solve(problem, target=1000).stop == "target"
+    assert solve(problem, initial=result, time_limit=0).value == 1800
+
+
+@pytest.mark.parametrize("unit", [1, 0.25])
+def test_independent_sets_of_trees_are_exact(unit):
+    tree = nx.random_labeled_tree(3000, seed=1)
+    weights = np.random.default_rng(0).integers(0, 100, 3000) * unit
+    taken, left = weights.copy(), np.zeros(3000)
+    for parent, child in [*nx.bfs_edges(tree, 0)][::-1]:
+        taken[parent] += left[child]
+        left[parent] += max(taken[child], left[child])
+    problem = MaxClique(nx.to_scipy_sparse_array(tree, range(3000)), weights, independent=True)
+    result = solve(problem)
+    check(problem, result)
+    assert (result.value, result.stop) == (max(taken[0], left[0]), "optimal")
 
 
 def test_a_clique_that_outgrows_a_byte():

@@ -115,6 +115,10 @@ class Problem(ABC):
     def to_value(self, cost: float) -> float:
         return cost
 
+    def blurs(self, value: float) -> bool:
+        """Whether rounding is so coarse beside this value that a search can prove nothing."""
+        return False
+
     def as_cost(self, bound: float) -> Any:
         """A bound on the cost, in the type that kernels compare exactly with it."""
         if self.cost_type is np.float64:

@@ -61,6 +61,6 @@ class Ising(Quadratic):
         return active
 
     def _spin_form(self) -> SpinForm:
-        _, rows, columns, values = self.terms
+        _, rows, columns, values = self.posed
         linear = rows == columns
         return SpinForm(1.0, np.bincount(rows[linear], values[linear], self.n_variables), 0.0)

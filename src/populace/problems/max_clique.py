@@ -15,6 +15,9 @@ from populace.problems.base import Problem
 from populace.problems.strings import trait
 from populace.result import Solution
 
+_DENSE_FROM = 0.05
+_WHOLE_SETS_UP_TO = 400  # vertices
+
 
 class Rivalry(NamedTuple):
     """Two vertices *conflict* if the set cannot hold both."""
@@ -96,6 +99,13 @@ class MaxClique(Problem):
     @property
     def variables(self) -> Sequence[Hashable]:
         return self.graph.labels
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether a table of all conflicts would be wasted on it."""
+        n = self.n_variables
+        small = self.independent and n <= _WHOLE_SETS_UP_TO
+        return 2 * self.graph.n_edges < _DENSE_FROM * n * n and not small
 
     def __repr__(self) -> str:
         return f"MaxClique({self.graph}{', independent=True' * self.independent})"

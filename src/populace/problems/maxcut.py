@@ -42,5 +42,5 @@ class MaxCut(Quadratic):
 
     def _spin_form(self) -> SpinForm:
         # An edge adds w (1 - s_u s_v) / 2.
-        half = float(self.terms.values.sum(dtype=float)) / 2
+        half = float(self.posed.values.sum(dtype=float)) / 2
         return SpinForm(-0.5, np.zeros(self.n_variables), half)

@@ -85,7 +85,7 @@ class OneHot(Problem):
         option_of = np.empty(self.n_variables + 1, np.int32)
         option_of[self._variable_of] = np.arange(n)
         group_of = np.arange(len(self.firsts)).repeat([*self.alphabet.counts, 1])
-        _, rows, columns, values = self._qubo.terms
+        _, rows, columns, values = self._qubo.posed
         rows, columns = option_of[rows], option_of[columns]
         columns[rows == columns] = n
         apart = group_of[rows] != group_of[columns]  # other products are always zero
@@ -95,6 +95,9 @@ class OneHot(Problem):
     @cached_property
     def resolution(self) -> float:  # type: ignore[override]
         return self._qubo.resolution
+
+    def blurs(self, value: float) -> bool:
+        return self._qubo.blurs(value)
 
     def model(self, agents: int) -> OneHotModel:
         chosen = np.zeros((agents, self.couplings.n), bool)
@@ -110,10 +113,11 @@ class OneHot(Problem):
         return self._qubo._value(x)
 
     def to_cost(self, value: float) -> float:
-        return self._qubo.offset - value if self.maximize else value - self._qubo.offset
+        total = self._qubo.to_sum(value)
+        return -total if self.maximize else total
 
     def to_value(self, cost: float) -> float:
-        return self._qubo.rounded(self._qubo.offset + (-cost if self.maximize else cost))
+        return self._qubo.from_sum(-cost if self.maximize else cost)
 
     def to_x(self, traits: Array) -> Array:
         x = np.zeros(self.n_variables + 1, np.int64)

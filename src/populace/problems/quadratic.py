@@ -20,7 +20,10 @@ from populace.jit import kernel
 from populace.problems.base import Problem
 from populace.problems.coefficients import Terms
 from populace.problems.couplings import Couplings, coupled
+from populace.problems.penalties import Penalty, extremes, from_shrunk, shrunk, to_shrunk
 from populace.problems.strings import trait
+
+_BLUR = 1e-6
 
 
 class SpinModel(NamedTuple):
@@ -53,7 +56,7 @@ def _field(model: SpinModel, strings: Array, agent: int, v: int) -> float:
 
 
 class SpinForm(NamedTuple):
-    """The value is a constant, plus fields times spins, plus `factor` times each pair's term."""
+    """The sum is a constant, plus fields times spins, plus `factor` times each pair's term."""
 
     factor: float
     fields: Array
@@ -83,7 +86,7 @@ class Quadratic(Problem):
 
     @abstractmethod
     def _spin_form(self) -> SpinForm:
-        """The same value as a function of spins, with bit 0 as -1."""
+        """The sum of the posed terms as a function of spins, with bit 0 as -1."""
 
     def _value(self, x: Array) -> float:
         active = self._active(x)
@@ -92,9 +95,17 @@ class Quadratic(Problem):
         return exact_sum(active) + self.offset
 
     @cached_property
+    def _shrunk(self) -> tuple[Array, list[Penalty]]:
+        return shrunk(self.terms.values)
+
+    @property
+    def posed(self) -> Terms:
+        """The terms that searches work on, in which huge penalties are no larger than need be."""
+        return self.terms._replace(values=self._shrunk[0])
+
+    @cached_property
     def form(self) -> SpinForm:
-        form = self._spin_form()
-        return form._replace(constant=form.constant + self.offset)
+        return self._spin_form()
 
     def _coupled(self, rows: Array, columns: Array, values: Array, n: int) -> Couplings:
         return coupled(n, rows, columns, -values if self.maximize else values)
@@ -102,7 +113,7 @@ class Quadratic(Problem):
     @cached_property
     def glass(self) -> Couplings:
         """With the extra spin. Lower energy is better, also where the value is maximised."""
-        n, (_, rows, columns, values) = self.n_variables, self.terms
+        n, (_, rows, columns, values) = self.n_variables, self.posed
         return self._coupled(
             np.concatenate([rows, np.arange(n, dtype=np.int32)]),
             np.concatenate([columns, np.full(n, n, np.int32)]),
@@ -111,25 +122,34 @@ class Quadratic(Problem):
         )
 
     def to_cost(self, value: float) -> float:
-        return (self.form.constant - value) if self.maximize else (value - self.form.constant)
+        cost = self.to_sum(value) - self.form.constant
+        return -cost if self.maximize else cost
 
     def to_value(self, cost: float) -> float:
-        return self.rounded(self.form.constant + (-cost if self.maximize else cost))
+        return self.from_sum(self.form.constant + (-cost if self.maximize else cost))
 
-    def rounded(self, value: float) -> float:
-        """A whole number, if the coefficients are."""
-        whole = self.terms.values.dtype.kind == "i" and isinstance(self.offset, int)
-        return round(value) if whole else float(value)
+    def to_sum(self, value: float) -> float:
+        """What the posed terms add up to under an assignment of this value."""
+        return to_shrunk(value - self.offset, self._shrunk[1])
+
+    def from_sum(self, total: float) -> float:
+        """The value, which is a whole number if the coefficients are."""
+        whole = self.terms.values.dtype.kind == "i"
+        return self.offset + from_shrunk(round(total) if whole else float(total), self._shrunk[1])
 
     @cached_property
     def resolution(self) -> float:  # type: ignore[override]
-        (factor, fields, constant), values = self.form, self.terms.values
+        (factor, fields, constant), values = self.form, self.posed.values
         pairs = abs(factor) * float(np.abs(values).sum(dtype=float))
-        return rounding_error(values, 2 * (pairs + float(np.abs(fields).sum())) + abs(constant))
+        constants = abs(constant) + abs(to_shrunk(self.offset, self._shrunk[1]))
+        return rounding_error(values, 2 * (pairs + float(np.abs(fields).sum())) + constants)
+
+    def blurs(self, value: float) -> bool:
+        return self.resolution > _BLUR * max(abs(value), extremes(self.terms.values)[0])
 
     @cached_property
     def _model(self) -> SpinModel:
-        (_, rows, columns, values), (factor, fields, _) = self.terms, self.form
+        (_, rows, columns, values), (factor, fields, _) = self.posed, self.form
         glass = self._coupled(rows, columns, values * factor, self.n_variables)
         return SpinModel(glass, fields * (-1.0 if self.maximize else 1.0))
 

@@ -65,7 +65,7 @@ class QUBO(Quadratic):
     def _spin_form(self) -> SpinForm:
         # With x = (1 + s) / 2, q x_u x_v is q (1 + s_u + s_v + s_u s_v) / 4, and s_u s_u is 1.
         fields = np.zeros(self.n_variables)
-        return SpinForm(0.25, fields, _spread(*self.terms[1:], fields))
+        return SpinForm(0.25, fields, _spread(*self.posed[1:], fields))
 
 
 @kernel

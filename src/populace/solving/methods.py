@@ -8,6 +8,7 @@ from populace.budget import Budget
 from populace.culture.settings import Culture
 from populace.errors import InputError
 from populace.problems.base import Answer, Problem
+from populace.problems.max_clique import MaxClique
 from populace.problems.quadratic import Quadratic
 from populace.replicator.settings import Replicator
 from populace.solving.exhaustive import search_exhaustively
@@ -79,6 +80,10 @@ def _auto(problem: Problem, budget: Budget, goal: float, starts: list[Array]) ->
         answer = search_exhaustively(problem, budget, goal)
         given = [problem.to_x(problem.to_traits(x)) for x in starts]
         return answer._replace(x=problem.best_of([answer.x, *given]))  # it may have been cut short
+    if isinstance(problem, MaxClique) and problem.independent and problem.is_sparse:
+        from populace.solving.cliques.sparse_sets import search_as_qubo
+
+        return search_as_qubo(problem, budget, goal, starts)
     heuristic = _heuristic(problem)
     if heuristic is None:
         from populace.solving.generic.search import search

@@ -68,11 +68,17 @@ def solve(
             goal = -math.inf if target is None else posed.to_cost(target) + posed.resolution
             answer = search(posed, method, budget, goal, starts, count)
             found = [(x, posed._value(x)) for x in (answer.x, *answer.others)]
-        found.sort(key=lambda pair: pair[1], reverse=problem.maximize)
+            if starts and posed.blurs(found[0][1]):  # the search cannot have ranked them
+                seen = {x.tobytes() for x, _ in found}
+                found += [(x, posed._value(x)) for x in starts if x.tobytes() not in seen]
+        found = sorted(found, key=lambda pair: pair[1], reverse=problem.maximize)[:count]
         x, value = found[0]
         stop = answer.stop if answer.stop == "target" else budget.stop or answer.stop
         if stop == "target" and goal < posed.lowest_cost:
             stop = "optimal"  # the method was aiming at the lowest possible cost
+        if stop in ("optimal", "target") and posed.blurs(value):
+            met = target is not None and (value >= target if problem.maximize else value <= target)
+            stop = "target" if met else "converged"
         budget.finish(value)
         run = stop, budget.seconds, budget.seed, answer.stats
         return posed.solution(Solution(x, value, *run, found, problem.variables, budget.history))

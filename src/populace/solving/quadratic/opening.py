@@ -42,7 +42,7 @@ def open_search(problem: Quadratic, budget: Budget, goal: float) -> tuple[Array,
     lowest, pace, generation = math.inf, math.inf, 0
     while True:
         began, generation = budget.seconds, generation + 1
-        cost = _add_fields(*problem.terms[1:], sign * factor, linear, table)
+        cost = _add_fields(*problem.posed[1:], sign * factor, linear, table)
         if cost < lowest:
             lowest, ones = cost, ~np.signbit(table[:, _STATE])
             budget.report(problem.to_value(cost))

@@ -1,0 +1,86 @@
+"""Penalties so large, such as 1e18 for "never", that float64 would lose the rest beside them.
+
+Suppose that each coefficient is a whole number of some unit, plus a remainder, and that all the
+remainders together come to far less than the unit. Assignments are then ranked by their units first
+and their remainders second, and any other unit that outweighs the remainders ranks them alike.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from populace.arrays import Array
+from populace.jit import kernel
+
+_SPREAD = 2**20  # between the smallest coefficient and the largest, below which little is lost
+_MOST_UNITS = 2**20  # in one coefficient
+_MARGIN = 4  # the smaller unit, in sums of all remainders
+_WORTHWHILE = 16  # times smaller
+_SAMPLE = 1000
+
+
+class Penalty(NamedTuple):
+    unit: float
+    smaller: float
+
+
+def shrunk(values: Array) -> tuple[Array, list[Penalty]]:
+    """Coefficients that give every assignment the same rank, and what shrank, largest first."""
+    smallest, largest = extremes(values)
+    if largest < _SPREAD * smallest:
+        return values, []
+    unit = values.dtype.type(max(values.max(), -values.min()))
+    for some in (values[:: 1 + len(values) // _SAMPLE], values):  # most fail on the few
+        unit = _common_unit(some, unit, largest / _MOST_UNITS)
+        if not unit:
+            return values, []
+    if smallest > unit / 2:  # every coefficient is a penalty
+        return values, []
+    rest, others = shrunk(_remainders(values, unit))
+    smaller = _MARGIN * np.abs(rest).sum()
+    units = np.rint(values / unit).astype(values.dtype)
+    return units * smaller + rest, [Penalty(unit.item(), smaller.item()), *others]
+
+
+def _common_unit(values: Array, unit: Any, least: float) -> Any:
+    """Euclid's algorithm, until the remainders are slight. Returns 0 if they never are."""
+    while unit >= least:
+        sizes = np.abs(_remainders(values, unit))
+        if _WORTHWHILE * _MARGIN * sizes.sum(dtype=float) < unit:
+            return unit
+        unit = sizes.max()
+    return 0
+
+
+def _remainders(values: Array, unit: Any) -> Array:
+    """From the nearest multiples, without rounding."""
+    rest: Array = np.fmod(values, unit)
+    rest -= np.sign(rest) * unit * (np.abs(rest) > unit / 2)
+    return rest
+
+
+def to_shrunk(total: float, penalties: list[Penalty]) -> float:
+    """What a sum of coefficients becomes. Any other number keeps its place among those sums."""
+    if not penalties or not math.isfinite(total / penalties[0].unit):
+        return total
+    (unit, smaller), units = penalties[0], round(total / penalties[0].unit)
+    rest = to_shrunk(total - units * unit, penalties[1:])
+    return units * smaller + min(max(rest, -smaller / 2), smaller / 2)
+
+
+def from_shrunk(total: float, penalties: list[Penalty]) -> float:
+    if not penalties or not math.isfinite(total):
+        return total
+    (unit, smaller), units = penalties[0], round(total / penalties[0].smaller)
+    return units * unit + from_shrunk(total - units * smaller, penalties[1:])
+
+
+@kernel
+def extremes(values: Array) -> tuple[float, float]:
+    """The least magnitude but zero, and the greatest."""
+    smallest, largest = np.inf, 0.0
+    for value in values:
+        size = abs(float(value))
+        smallest, largest = min(smallest, size if size else np.inf), max(largest, size)
+    return smallest, largest
