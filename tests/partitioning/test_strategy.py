@@ -146,6 +146,11 @@ def test_a_start_is_kept_or_improved(kind, options, imbalance):
     assert np.array_equal(start, before)
 
 
+def test_a_worthless_start_costs_little():
+    graph = generate.grid(100, 100)
+    assert partition(graph, 8, initial=np.arange(10_000) % 8).cut < 1.15 * partition(graph, 8).cut
+
+
 def test_a_start_is_rebalanced():
     graph, start = generate.grid(20, 100), np.tile(np.arange(100) // 30, 20)
     result = partition(graph, 4, initial=start)

@@ -88,6 +88,16 @@ def test_heavy_neighbours_are_parted_without_wrecking_the_cut(preset):
     assert result.cut < 400
 
 
+@pytest.mark.parametrize(("k", "imbalance", "finest"), [(8, 0, 10**3), (30, 0.001, 10**6)])
+def test_fine_weights_are_balanced_without_wrecking_the_cut(k, imbalance, finest):
+    graph, weights = generate.mesh(2000), np.random.default_rng(0).integers(1, finest, 2000)
+    tight = partition(graph, k, imbalance, vertex_weights=weights, preset="fast")
+    cap = int((1 + imbalance) * -(-weights.sum() // k))
+    assert np.bincount(tight.parts, weights).max() <= cap
+    assert tight.cut == evaluate(graph, tight.parts).cut
+    assert tight.cut < 1.4 * partition(graph, k, vertex_weights=weights, preset="fast").cut
+
+
 def test_impossible_requests_say_why():
     path = generate.grid(100)
     with pytest.raises(InputError, match="2 of the 3 heaviest"):

@@ -1,5 +1,6 @@
 """The default method: a first partition, and whatever the preset and the time allow after it."""
 
+import contextlib
 import math
 from collections.abc import Callable
 
@@ -25,6 +26,7 @@ from populace.partitioning.renumbering import matching_numbers
 
 _FINISHING_SECONDS_PER_ARC = 3e-8  # to end the run in hand, and measure the best
 _TRIES, _TRYING_WORK = (6, 20), 10**6  # at a first valid partition under constraints
+_RECOGNISABLE = 0.15  # the share of vertices that stay in their part, beyond chance
 
 
 def run_preset(
@@ -117,12 +119,16 @@ def _refusal(balance: Balance, rules: Rules | None, verdict: str) -> InputError:
 
 
 def _from_start(multilevel: Multilevel, start: Array, salt: int) -> Draft:
-    """V-cycles only, which keep the partition recognisable."""
+    """V-cycles keep the partition recognisable. If nothing of it is left, a fresh one competes."""
     valid = multilevel.is_valid(start)
     best = multilevel.draft_of(start) if valid else multilevel.cycle(start, salt)
     for index in range(1 + multilevel.preset.steps // 2):
         if not multilevel.budget.spent():
             best = _cycled(multilevel, best, numpy_stream(multilevel.budget.seed, 1, index))
+    kept = np.count_nonzero(best.parts == start) / len(start)
+    if kept < 1 / multilevel.balance.k + _RECOGNISABLE and not multilevel.budget.spent():
+        with contextlib.suppress(NotFound):
+            best = min(best, multilevel.fresh(salt), key=lambda draft: draft.cut)
     return best
 
 

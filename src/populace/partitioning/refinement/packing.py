@@ -13,6 +13,7 @@ from populace.graphs.lists import group_by
 from populace.jit.random import numpy_stream
 from populace.partitioning.balance import Balance
 from populace.partitioning.refinement.state import add_weights
+from populace.partitioning.refinement.subsets import subset_near
 
 _SEARCH_NODES = 3_000_000
 _SEARCH_UP_TO = 100  # vertices
@@ -117,7 +118,7 @@ def _exchange_until_fit(
         offered = np.concatenate([given, taken])
         signed = np.concatenate([weights[given], -weights[taken]])
         excess, room = int(loads[heavy]), -int(loads[light])
-        chosen = _subset_near(signed, min(excess, room), max(excess, room), rng)
+        chosen = subset_near(signed, 1 + rng.random(len(signed)) / 8, *sorted((excess, room)))
         transfer = int(signed[chosen].sum())
         parts[offered[chosen]] ^= heavy ^ light
         both = np.concatenate([held[heavy], held[light]])
@@ -131,30 +132,6 @@ def _exchange_until_fit(
         else:
             failures, wasted = failures + 1, wasted + work
     return False
-
-
-def _subset_near(values: Array, low: int, high: int, rng: np.random.Generator) -> Array:
-    """A subset whose sum is in the range, or as near as any. It meets in the middle."""
-    half = len(values) // 2
-    left, right = _subset_sums(values[:half]), _subset_sums(values[half:])
-    order = np.argsort(right, kind="stable")
-    above = np.searchsorted(right[order], low - left)
-    partners = order[np.clip([above - 1, above], 0, len(right) - 1)]
-    totals = left + right[partners]
-    misses = np.maximum(np.maximum(low - totals, totals - high), 0)
-    side, first = np.nonzero(misses == misses.min())
-    subsets = first | partners[side, first] << half
-    moves = np.bitwise_count(subsets) + rng.random(len(subsets))
-    subset = subsets[np.argmin(np.where(subsets == 0, np.inf, moves))]
-    chosen: Array = subset >> np.arange(len(values)) & 1 == 1
-    return chosen
-
-
-def _subset_sums(values: Array) -> Array:
-    sums = np.zeros(1, np.int64)
-    for value in values:
-        sums = np.concatenate([sums, sums + value])
-    return sums
 
 
 def _search(

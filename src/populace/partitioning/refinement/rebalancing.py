@@ -42,6 +42,11 @@ class Reach(enum.IntEnum):
 
 def rebalance(graph: Csr, state: State) -> int:
     """Returns the gain, which is usually negative. Awkward weights may leave some overload."""
+    return rebalance_locally(graph, state) + drain(graph, state, Reach.ANYWHERE)
+
+
+def rebalance_locally(graph: Csr, state: State) -> int:
+    """Only across the boundary, since other moves make islands on a mesh."""
     if not overload(state.weights, state.caps):
         return 0
     gain, previous = drain(graph, state, Reach.NEIGHBOUR), _NO_LIMIT
@@ -50,7 +55,7 @@ def rebalance(graph: Csr, state: State) -> int:
         if not 0 < excess < previous:
             break
         gain, previous = gain + drain(graph, state, Reach.RELAY), excess
-    return gain + drain(graph, state, Reach.ANYWHERE)  # on a mesh this makes islands
+    return gain
 
 
 def drain(graph: Csr, state: State, reach: Reach) -> int:
@@ -66,14 +71,14 @@ def drain(graph: Csr, state: State, reach: Reach) -> int:
     typical = state.weights.sum() / graph.n
     order = (state.weights > limits).nonzero()[0]
     if reach == Reach.RELAY:
-        order = _furthest_from_room_first(graph, state, starts, members, max(1.0, typical))
+        order = furthest_from_room_first(graph, state, starts, members, max(1.0, typical))
         limits[order] = _NO_LIMIT
     access = Access(limits, FORBIDDEN)
     return _drain_parts(graph, state, access, order, starts, members, typical, anywhere)
 
 
 @kernel(allocates=True)
-def _furthest_from_room_first(
+def furthest_from_room_first(
     graph: Csr, state: State, starts: Array, members: Array, enough: float
 ) -> Array:
     """The parts without room, in reverse order of a breadth-first search from those with it."""

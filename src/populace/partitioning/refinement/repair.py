@@ -1,5 +1,8 @@
 """The last word on validity: every part is within the cap, and none is empty."""
 
+import math
+from functools import partial
+
 import numpy as np
 
 from populace.arrays import Array, exact_sum
@@ -9,10 +12,13 @@ from populace.partitioning.balance import Balance
 from populace.partitioning.csr import Csr
 from populace.partitioning.draft import Draft
 from populace.partitioning.refinement.packing import pack, spread
-from populace.partitioning.refinement.rebalancing import Reach, drain, rebalance
+from populace.partitioning.refinement.rebalancing import Reach, drain, rebalance, rebalance_locally
 from populace.partitioning.refinement.state import overload
+from populace.partitioning.refinement.trading import trade
 
 _GIANT = 4  # times the average vertex
+_TRADES = 8  # rounds, while the overloaded parts are few or getting fewer
+_FEW_PARTS = 8
 
 
 def finished(graph: Csr, parts: Array, balance: Balance, budget: Budget) -> Draft:
@@ -26,22 +32,39 @@ def finished(graph: Csr, parts: Array, balance: Balance, budget: Budget) -> Draf
 def repair(draft: Draft, balance: Balance, budget: Budget) -> None:
     """Raises if no packing of the vertex weights is found."""
     graph, state = draft.graph, draft.state
-    draft.cut -= rebalance(graph, state)
+    draft.cut -= rebalance_locally(graph, state)
     if overload(state.weights, state.caps):
-        # While a part is too heavy, some other has room for any vertex up to this weight.
-        light = (exact_sum(balance.caps) - balance.total) // (balance.k - 1) + 1
-        heavy = np.flatnonzero(graph.vertex_weights > light)
+        _force(draft, balance, budget)
+    if state.weights.all():
+        return
+    empty = np.flatnonzero(np.bincount(state.parts, minlength=balance.k) == 0)
+    if len(empty):
+        draft.assign(_cheapest_to_spare(draft, empty), empty, budget)
+
+
+def _force(draft: Draft, balance: Balance, budget: Budget) -> None:
+    """Ever harsher ways to be rid of the overload."""
+    graph, state, given_up = draft.graph, draft.state, partial(budget.given_up, budget.seconds)
+    # While a part is too heavy, some other has room for any vertex up to this weight.
+    light = (exact_sum(balance.caps) - balance.total) // (balance.k - 1) + 1
+    heavy = np.flatnonzero(graph.vertex_weights > light)
+    before = math.inf
+    for _ in range(_TRADES if len(heavy) else 0):
+        over = int(np.count_nonzero(state.weights > state.caps))
+        if not over or over > max(_FEW_PARTS, 0.75 * before):
+            break
+        trade(graph, state, given_up)
+        draft.forget_boundary()
+        draft.survey(budget)
+        before = over
+    draft.cut -= drain(graph, state, Reach.ANYWHERE)
+    if overload(state.weights, state.caps):
         places = pack(graph.vertex_weights[heavy], state.parts[heavy], balance, budget)
         draft.assign(heavy, places, budget)
         draft.cut -= rebalance(graph, state)
         if overload(state.weights, state.caps):  # it moved heavy vertices too
             draft.assign(heavy, places, budget)
             draft.cut -= drain(graph, state, Reach.ANYWHERE)
-    if state.weights.all():
-        return
-    empty = np.flatnonzero(np.bincount(state.parts, minlength=balance.k) == 0)
-    if len(empty):
-        draft.assign(_cheapest_to_spare(draft, empty), empty, budget)
 
 
 def part_giants(draft: Draft, balance: Balance, budget: Budget) -> None:
