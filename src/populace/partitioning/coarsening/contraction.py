@@ -7,75 +7,39 @@ from populace.budget import Budget
 from populace.jit import kernel
 from populace.jit.bits import prefetch
 from populace.partitioning.coarsening.clustering import END, Clusters
-from populace.partitioning.csr import Csr, arcs_of, degree_of, spans, weight_of
+from populace.partitioning.csr import Csr, arcs_of, spans, weight_of
 
-_MAX_PIECES = 16  # each has scratch space for all clusters
-_RUN_BITS = 10  # pieces are made of runs of so many clusters
+_MAX_PIECES = 16  # each reserves address space for the whole graph
 
 
 def contract(graph: Csr, clusters: Clusters, heads: Array, budget: Budget) -> Csr:
-    """Each thread writes a piece where the finer graph's arcs would fit, and the gaps then close.
+    n, arcs, dtype = len(heads), len(graph.neighbours), graph.edge_weights.dtype
+    starts, vertex_weights = np.zeros(n + 1, np.int32), np.empty(n, dtype)
 
-    All memory is allocated here: what a helper thread frees goes back to the system, and would have
-    to be faulted in afresh on every level.
-    """
-    n, dtype = len(heads), graph.edge_weights.dtype
-    firsts, places = _pieces(graph, clusters, n, budget)
-    starts, ties = np.zeros(n + 1, np.int32), np.zeros((len(firsts) - 1, n), dtype)
-    neighbours, weights = np.empty(places[-1], np.int32), np.empty(places[-1], dtype)
-    rows = Csr(starts, neighbours, weights, -1, np.empty(n, dtype))
+    def merge(span: tuple[int, int]) -> tuple[Csr, int]:
+        # Room for every arc of the finer graph: pages that are never written cost nothing.
+        rows = Csr(starts, np.empty(arcs + 1, np.int32), np.empty(arcs, dtype), -1, vertex_weights)
+        return rows, _merge_rows(graph, clusters, heads, *span, np.zeros(n, dtype), rows)
 
-    def merge(piece: int) -> int:
-        span = firsts[piece], firsts[piece + 1]
-        return _merge_rows(graph, clusters, heads, *span, places[piece], ties[piece], rows)
-
-    size, *ends = budget.map(merge, range(len(ties)))
-    moves = []
-    for piece, end in enumerate(ends, 1):
-        starts[firsts[piece] + 1 : firsts[piece + 1] + 1] -= places[piece] - size
-        moves.append((slice(size, size + end - places[piece]), slice(places[piece], end)))
-        size += end - places[piece]
-
-    def close_gaps(array: Array) -> None:
-        for target, source in moves:
-            array[target] = array[source]
-
-    budget.map(close_gaps, (neighbours, weights) if moves else ())
-    return Csr(starts, neighbours[:size], weights[:size], -1, rows.vertex_weights)
-
-
-def _pieces(graph: Csr, clusters: Clusters, n: int, budget: Budget) -> tuple[list[int], list[int]]:
-    """The first cluster of each piece, and its first arc. Each has room for one arc more."""
-    pieces = spans(graph.n, graph.size, min(budget.threads, _MAX_PIECES), per_thread=1)
-    count = len(pieces)
-    if count == 1:
-        return [0, n], [0, len(graph.neighbours) + 1]
-    arcs = np.zeros((count, (n >> _RUN_BITS) + 2), np.int64)
-    budget.map(lambda i: _count_arcs(graph, clusters.of, *pieces[i], arcs[i, 1:]), range(count))
-    before = arcs.sum(axis=0).cumsum()
-    runs = [*before.searchsorted(np.arange(count) * (before[-1] / count)).tolist(), len(before) - 1]
-    places: list[int] = (before[runs] + np.arange(count + 1)).tolist()
-    return [min(n, run << _RUN_BITS) for run in runs], places
-
-
-@kernel
-def _count_arcs(graph: Csr, cluster_of: Array, first: int, end: int, arcs: Array) -> None:
-    for v in range(first, end):
-        arcs[cluster_of[v] >> _RUN_BITS] += degree_of(graph, v)
+    pieces = spans(n, graph.size, min(budget.threads, _MAX_PIECES), per_thread=1)
+    (whole, size), *others = budget.map(merge, pieces)
+    copies = []
+    for (first, end), (rows, length) in zip(pieces[1:], others, strict=True):
+        starts[first + 1 : end + 1] += size
+        copies.append((whole.neighbours[size : size + length], rows.neighbours[:length]))
+        copies.append((whole.edge_weights[size : size + length], rows.edge_weights[:length]))
+        size += length
+    if copies:
+        budget.map(lambda pair: np.copyto(*pair), copies)
+    return Csr(starts, whole.neighbours[:size], whole.edge_weights[:size], -1, vertex_weights)
 
 
 @kernel
 def _merge_rows(
-    graph: Csr,
-    clusters: Clusters,
-    heads: Array,
-    first: int,
-    end: int,
-    size: int,
-    ties: Array,
-    rows: Csr,
+    graph: Csr, clusters: Clusters, heads: Array, first: int, end: int, ties: Array, rows: Csr
 ) -> int:
-    """Write the rows of clusters `first` to `end`, from arc `size` on. Returns their end."""
+    """Write the rows of clusters `first` to `end`, from arc 0 on. Returns the number of arcs."""
+    size = 0
     for cluster in range(first, end):
         v, row, weight = heads[cluster], size, 0
         _prefetch_members(graph, clusters, heads, cluster)
