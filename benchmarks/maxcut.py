@@ -105,9 +105,8 @@ def records(instances, seconds):
 def threads(instances):
     for number in (22, 55, 81):
         problem = instances[number].problem()
-        one, two = (
-            min(timed(populace.solve, problem, threads=t)[1] for _ in range(3)) for t in (1, 2)
-        )
+        runs = [[timed(populace.solve, problem, threads=t)[1] for t in (1, 2)] for _ in range(9)]
+        one, two = np.median(runs, axis=0)
         print(f"G{number} without a time limit: {one:.2f} s, and two threads give {one / two:.2f}")
 
 

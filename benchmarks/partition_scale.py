@@ -8,6 +8,8 @@ import re
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from common import checked_cut, geometric_mean, header, np, parser, row, timed
@@ -48,6 +50,13 @@ def with_memory(call, *args, **options):
     return result, megabytes("VmHWM") - before
 
 
+def side_by_side(job):
+    """Two jobs that share nothing show the most that the machine's second core can give."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(job)
+        job()
+
+
 def compare(graph, k, seeds):
     adjacency, samples = graph.to_scipy(), []
     handed_over = (adjacency.nnz + graph.n_vertices) * 4 / 2**20  # the wrapper's copy, not METIS's
@@ -59,8 +68,11 @@ def compare(graph, k, seeds):
         one, seconds = timed(populace.partition, graph, k, threads=1, **options)
         two, shared = timed(populace.partition, graph, k, threads=2, **options)
         assert np.array_equal(one.parts, two.parts)
+        both = timed(side_by_side, partial(populace.partition, graph, k, threads=1, **options))[1]
         ours = checked_cut(adjacency, one.parts, k, 0.03), seconds, memory
-        samples.append([*np.divide(ours, theirs), seconds / shared, seconds, memory])
+        samples.append(
+            [*np.divide(ours, theirs), seconds / shared, 2 * seconds / both, seconds, memory]
+        )
     return [geometric_mean(column) for column in zip(*samples, strict=True)]
 
 
@@ -86,7 +98,7 @@ if __name__ == "__main__":
         populace.partition(triangulated_grid(300_000, True), k, preset="fast")
     whole_command(triangulated_grid(100_000, False))
     for n in options.sizes:
-        header("Graph", "k", "Cut", "Time", "Memory", "Two threads", "Seconds", "MB")
+        header("Graph", "k", "Cut", "Time", "Memory", "Two threads", "Two jobs", "Seconds", "MB")
         table, commands = [], []
         for family in options.families:
             for order in ("natural", "shuffled"):

@@ -119,3 +119,19 @@ def test_searches_go_on_while_another_thread_compiles():
         assert next(slices) < first
         result = populace.solve(problem, time_limit=1, callback=lambda p: p.value is not None)
     assert result.value == problem.evaluate(result.x)
+
+
+def test_a_first_stage_leaves_time_and_progress_for_the_next():
+    budget = Budget(time_limit=1e9)
+    with budget.first_stage(1e-18):
+        assert budget.spent()
+    assert not budget.spent() and budget.seconds_left > 1e8
+
+    heard = []
+    budget = Budget(callback=lambda progress: heard.append(progress.fraction))
+    with budget.first_stage(0.5):
+        budget.report(2, 0.5)
+        budget.spent()
+    budget.report(1, 0.5)
+    budget.spent()
+    assert heard == [0.25, 0.75]

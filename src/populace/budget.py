@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,7 +67,8 @@ class Budget:
             raise InputError(f"callback must be a function, not {callback!r}")
         self.stop: Stop | None = None
         self.history: list[tuple[float, float]] = []
-        self._deadline = self.time_limit
+        self._deadline = self._whole_limit = self.time_limit
+        self._stage = 0.0, 1.0  # the span of the whole that reported fractions stand for
         self._callback = callback
         self._caller = threading.get_ident()
         self._start = compile_clock.time_outside()
@@ -108,6 +110,17 @@ class Budget:
         """Be spent this much sooner, to leave time for finishing the answer."""
         self._deadline = max(self.time_limit - seconds, self.time_limit / 2)
 
+    @contextmanager
+    def first_stage(self, share: float) -> Iterator[None]:
+        """One method gets this share of the time limit and the progress, and the next the rest."""
+        self._deadline = self.time_limit = share * self._whole_limit
+        self._stage = 0.0, share
+        yield
+        self._deadline = self.time_limit = self._whole_limit
+        self._stage = share, 1.0
+        if self.stop == "time_limit":
+            self.stop = None
+
     def run(self, job: Callable[[], R]) -> R:
         """Run the whole call. Ctrl-C lets it finish an answer, which the exception then carries."""
         caught = [
@@ -145,7 +158,7 @@ class Budget:
             self._value = value
             self.history.append((self.seconds, value))
         if fraction is not None:
-            self._fraction = fraction
+            self._fraction = self._stage[0] + fraction * (self._stage[1] - self._stage[0])
 
     def finish(self, value: float) -> None:
         """Give the callback its last call, with the final value."""
@@ -164,7 +177,7 @@ class Budget:
                 when, value = self._heard
                 if value != self._value or now - when >= REPORT_SECONDS:
                     self._heard = now, self._value
-                    fraction = max(self._fraction, now / self.time_limit)
+                    fraction = max(self._fraction, now / self._whole_limit)
                     self._call_back(Progress(now, self._value, fraction))
         return self.stop is not None
 

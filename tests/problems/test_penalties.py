@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from populace import QUBO, Ising, MaxCut, solve
+from populace import QUBO, Culture, Ising, MaxCut, solve
 
 KINDS = {
     "qubo": QUBO,
@@ -53,6 +53,17 @@ def test_runners_up_and_progress_are_in_the_stated_terms():
     result = solve(problem, "exhaustive", n_solutions=4, callback=lambda p: heard.append(p.value))
     assert [value for _, value in result.solutions] == [-8, -6, 0, 10**18 - 14]
     assert set(heard) <= {None, -8} and {value for _, value in result.history} == {-8}
+
+
+@pytest.mark.parametrize("huge", [10**18, 1e18, 1e20])
+def test_an_offset_may_cancel_a_penalty(huge):
+    path = {(v, v): -1 for v in range(1, 30)} | {(v, v + 1): 2 for v in range(1, 29)}
+    problem = QUBO({(0, 0): -huge} | path, offset=huge)
+    assert problem.evaluate([1, 1] + [0] * 28) == -1
+    for target in (-15, -15.0):
+        assert solve(problem, target=target).value == -15
+    result = solve(problem, Culture(side=4))
+    assert result.stats["best_value"] == problem.evaluate(result.stats["best_x"]) < 0
 
 
 def test_the_search_sees_past_huge_penalties():

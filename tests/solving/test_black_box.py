@@ -187,6 +187,28 @@ def test_a_late_failure_keeps_the_best_x(method, calls):
         assert not hasattr(caught.value, "best_x")
 
 
+def test_a_failing_delta_keeps_the_best_x():
+    weights, seen = np.random.default_rng(0).normal(size=30), []
+
+    def delta(x, variable, value):
+        if len(seen) == 100:
+            raise ConnectionError
+        seen.append(x @ weights)
+        return (value - x[variable]) * weights[variable]
+
+    with pytest.raises(ConnectionError) as caught:
+        solve(BlackBox(lambda x: x @ weights, 30, delta=delta))
+    assert caught.value.best_x @ weights <= min(seen)
+
+
+@pytest.mark.parametrize("allowed", [range(11), range(90, 101)])
+def test_a_limit_that_no_random_string_meets(allowed):
+    prices = np.random.default_rng(0).permutation(100) * (1 if allowed.start else -1)
+    problem = BlackBox(lambda x: x @ prices if x.sum() in allowed else np.inf, 100)
+    best = np.sort(prices)[: allowed.start or allowed[-1]].sum()
+    assert solve(problem, target=best).value == best
+
+
 def test_a_redefined_cost_is_the_one_that_runs():
     for sign in (1, -1):
         names = {"numba": numba}

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 
 from populace import QUBO, Culture, InputError, Replicator, generate, solve
 
@@ -64,3 +65,12 @@ def test_bad_groups(groups, message):
 def test_a_start_must_keep_the_groups():
     with pytest.raises(InputError, match="2 ones"):
         solve(QUBO(np.eye(3), one_hot=[[0, 1]]), initial=[1, 1, 0])
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(20, 20), (16, 22)])
+def test_swaps_solve_an_assignment(rows, columns):
+    prices = np.random.default_rng(0).integers(100, size=(rows, columns))
+    clashes = 1000 * np.kron(np.triu(np.ones((rows, rows), int), 1), np.eye(columns, dtype=int))
+    groups = np.arange(prices.size).reshape(prices.shape)
+    problem = QUBO(np.diag(prices.ravel()) + clashes, one_hot=groups)
+    assert solve(problem).value == prices[linear_sum_assignment(prices)].sum()

@@ -5,7 +5,7 @@ remainders together come to far less than the unit. Assignments are then ranked 
 and their remainders second, and any other unit that outweighs the remainders ranks them alike.
 """
 
-import math
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +21,8 @@ _SAMPLE = 1000
 
 
 class Penalty(NamedTuple):
-    unit: float
-    smaller: float
+    unit: Fraction
+    smaller: Fraction
 
 
 def shrunk(values: Array) -> tuple[Array, list[Penalty]]:
@@ -40,7 +40,10 @@ def shrunk(values: Array) -> tuple[Array, list[Penalty]]:
     rest, others = shrunk(_remainders(values, unit))
     smaller = _MARGIN * np.abs(rest).sum()
     units = np.rint(values / unit).astype(values.dtype)
-    return units * smaller + rest, [Penalty(unit.item(), smaller.item()), *others]
+    return units * smaller + rest, [
+        Penalty(Fraction(unit.item()), Fraction(smaller.item())),
+        *others,
+    ]
 
 
 def _common_unit(values: Array, unit: Any, least: float) -> Any:
@@ -60,17 +63,17 @@ def _remainders(values: Array, unit: Any) -> Array:
     return rest
 
 
-def to_shrunk(total: float, penalties: list[Penalty]) -> float:
+def to_shrunk(total: Fraction, penalties: list[Penalty]) -> Fraction:
     """What a sum of coefficients becomes. Any other number keeps its place among those sums."""
-    if not penalties or not math.isfinite(total / penalties[0].unit):
+    if not penalties:
         return total
     (unit, smaller), units = penalties[0], round(total / penalties[0].unit)
     rest = to_shrunk(total - units * unit, penalties[1:])
     return units * smaller + min(max(rest, -smaller / 2), smaller / 2)
 
 
-def from_shrunk(total: float, penalties: list[Penalty]) -> float:
-    if not penalties or not math.isfinite(total):
+def from_shrunk(total: Fraction, penalties: list[Penalty]) -> Fraction:
+    if not penalties:
         return total
     (unit, smaller), units = penalties[0], round(total / penalties[0].smaller)
     return units * unit + from_shrunk(total - units * smaller, penalties[1:])

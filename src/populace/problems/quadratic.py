@@ -9,6 +9,7 @@ import math
 import numbers
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -92,7 +93,7 @@ class Quadratic(Problem):
         active = self._active(x)
         if active.dtype.kind == "f":
             return math.fsum([*active.tolist(), self.offset])
-        return exact_sum(active) + self.offset
+        return self._with_offset(Fraction(exact_sum(active)))
 
     @cached_property
     def _shrunk(self) -> tuple[Array, list[Penalty]]:
@@ -130,18 +131,26 @@ class Quadratic(Problem):
 
     def to_sum(self, value: float) -> float:
         """What the posed terms add up to under an assignment of this value."""
-        return to_shrunk(value - self.offset, self._shrunk[1])
+        if not (self._shrunk[1] and math.isfinite(value)):
+            return value - self.offset
+        return float(to_shrunk(Fraction(value) - Fraction(self.offset), self._shrunk[1]))
 
     def from_sum(self, total: float) -> float:
-        """The value, which is a whole number if the coefficients are."""
-        whole = self.terms.values.dtype.kind == "i"
-        return self.offset + from_shrunk(round(total) if whole else float(total), self._shrunk[1])
+        total = round(total) if self.terms.values.dtype.kind == "i" else float(total)
+        if not (self._shrunk[1] and math.isfinite(total)):
+            return total + self.offset
+        return self._with_offset(from_shrunk(Fraction(total), self._shrunk[1]))
+
+    def _with_offset(self, total: Fraction) -> float:
+        """Rounded only at the end, and a whole number if all the coefficients are."""
+        whole = self.terms.values.dtype.kind == "i" and isinstance(self.offset, int)
+        return (int if whole else float)(total + Fraction(self.offset))
 
     @cached_property
     def resolution(self) -> float:  # type: ignore[override]
         (factor, fields, constant), values = self.form, self.posed.values
         pairs = abs(factor) * float(np.abs(values).sum(dtype=float))
-        constants = abs(constant) + abs(to_shrunk(self.offset, self._shrunk[1]))
+        constants = abs(constant) + abs(self.to_sum(0))
         return rounding_error(values, 2 * (pairs + float(np.abs(fields).sum())) + constants)
 
     def blurs(self, value: float) -> bool:

@@ -35,11 +35,11 @@ class QUBO(Quadratic):
         *,
         maximize: bool = False,
         weight: str = "weight",
-        one_hot: Iterable[Iterable[Hashable]] = (),
+        one_hot: Iterable[Iterable[Hashable]] | None = None,
     ) -> None:
         if not isinstance(maximize, bool):
             raise InputError(f"maximize must be True or False, not {maximize!r}")
-        groups = listed_groups(one_hot)
+        groups = [] if one_hot is None else listed_groups(one_hot)
         terms = terms_of("Q", Q, weight, [label for group in groups for label in group])
         if is_networkx(Q):
             terms = with_diagonal(terms, "Q", dict(Q.nodes(data=weight, default=0)))

@@ -38,6 +38,12 @@ class GroupSearch(Heuristic):
         pairs = (couplings.neighbours < couplings.n - 1) & (couplings.owners() < couplings.n - 1)
         scaled = couplings.values[pairs] / np.abs(couplings.values).max(initial=1e-300)
         self.strength = max(1e-9, float(np.sqrt(scaled @ scaled / couplings.n)))
+        # With no more groups than values, penalties often make the values a permutation.
+        counts = problem.alphabet.counts
+        swaps = len(counts) <= counts.min() == counts.max() and couplings.n <= _SCANNED
+        self.table = (
+            self.glass.table(couplings.values, np.float64, 1) if swaps else np.empty((0, 0))
+        )
 
     def propose(self, attempt: Attempt, generations: int) -> Iterator[Scored]:
         firsts, proportions = self.problem.firsts, self.glass.lanes()
@@ -55,7 +61,9 @@ class GroupSearch(Heuristic):
             traits = self.best_proposal(attempt, max(10, (whole - attempt.work) // self.sweep_work))
         tenure = int(_TENURES[attempt.number // 2 % len(_TENURES)] * len(traits))
         options = self.problem.couplings.n
-        walk = _Walk(self.problem.firsts, traits, np.zeros(options), np.zeros(options, np.int64))
+        walk = _Walk(
+            self.problem.firsts, traits, np.zeros(options), np.zeros(options, np.int64), self.table
+        )
         with attempt.walking(traits) as (record, pulse):
             _search(
                 self.problem.couplings, walk, tenure, attempt.goal, attempt.stream(), record, pulse
@@ -78,6 +86,7 @@ class _Walk(NamedTuple):
     traits: Array
     fields: Array  # what each option would cost, given the other groups' choices
     barred_until: Array
+    table: Array  # all the couplings, or none if groups are not to swap values
 
 
 @kernel(inline=True)
@@ -89,8 +98,10 @@ def _add(couplings: Couplings, fields: Array, option: int, sign: float) -> int:
 
 
 @kernel(inline=True)
-def _best_move(walk: _Walk, move: int, record_gap: float, rng: Array) -> tuple[int, int, int]:
-    """A group, or -1, with its option and the work. A barred option may still set a record."""
+def _best_move(
+    walk: _Walk, move: int, record_gap: float, rng: Array
+) -> tuple[int, int, float, int]:
+    """A group, or -1, with its option, the rise and the work. A record overrides a bar."""
     firsts, fields, groups = walk.firsts, walk.fields, len(walk.traits)
     group, draw = below(rng, groups), random_word(rng) | 1
     best, winner, winning_option, winning_draw, scanned = np.inf, -1, 0, 0, 0
@@ -108,7 +119,37 @@ def _best_move(walk: _Walk, move: int, record_gap: float, rng: Array) -> tuple[i
         if scanned > _SCANNED:
             break
         group = group + 1 if group + 1 < groups else 0
-    return winner, winning_option, scanned
+    return winner, winning_option, best, scanned
+
+
+@kernel(inline=True)
+def _best_swap(walk: _Walk, move: int, record_gap: float, best: float) -> tuple[int, int]:
+    """Two groups whose exchange of values rises by less than `best`, or -1 twice."""
+    firsts, traits, fields, table = walk.firsts, walk.traits, walk.fields, walk.table
+    winners = -1, -1
+    for g in range(len(traits) if len(table) else 0):
+        for h in range(g):
+            old, new = firsts[g] + traits[g], firsts[g] + traits[h]
+            other_old, other_new = firsts[h] + traits[h], firsts[h] + traits[g]
+            rise = fields[new] - fields[old] + fields[other_new] - fields[other_old]
+            rise += table[new, other_new] - table[new, other_old]
+            rise -= table[old, other_new] - table[old, other_old]
+            free = min(walk.barred_until[new], walk.barred_until[other_new]) <= move
+            if rise < best and old != new and (free or rise < record_gap):
+                best, winners = rise, (g, h)
+    return winners
+
+
+@kernel(inner=True)
+def _choose(
+    couplings: Couplings, walk: _Walk, group: int, value: int, barred_until: int, record: Record
+) -> tuple[float, int]:
+    """Returns the rise in cost, and the work."""
+    old, new = walk.firsts[group] + walk.traits[group], walk.firsts[group] + value
+    rise = walk.fields[new] - walk.fields[old]
+    walk.barred_until[old], walk.traits[group] = barred_until, value
+    touch(record, group)
+    return rise, _add(couplings, walk.fields, old, -1.0) + _add(couplings, walk.fields, new, 1.0)
 
 
 @kernel
@@ -129,12 +170,14 @@ def _search(
     offer(record, traits, cost)
     while record.cost[0] > goal and beat(pulse, 30 + work):
         move += 1
-        group, new, work = _best_move(walk, move, record.cost[0] - cost, rng)
-        if group >= 0:
-            old = firsts[group] + traits[group]
-            cost += fields[new] - fields[old]
-            work += _add(couplings, fields, old, -1.0) + _add(couplings, fields, new, 1.0)
-            walk.barred_until[old] = move + 2 + tenure + below(rng, _RANDOM_TENURE)
-            traits[group] = new - firsts[group]
-            touch(record, group)
-            offer(record, traits, cost)
+        group, new, rise, work = _best_move(walk, move, record.cost[0] - cost, rng)
+        g, h = _best_swap(walk, move, record.cost[0] - cost, rise)
+        changes = (group, new - firsts[max(group, 0)]), (-1, 0)
+        if g >= 0:
+            changes = (g, traits[h]), (h, traits[g])
+        for group, value in changes:
+            if group >= 0:
+                until = move + 2 + tenure + below(rng, _RANDOM_TENURE)
+                rise, arcs = _choose(couplings, walk, group, value, until, record)
+                cost, work = cost + rise, work + arcs + len(walk.table)
+        offer(record, traits, cost)

@@ -81,9 +81,9 @@ def _auto(problem: Problem, budget: Budget, goal: float, starts: list[Array]) ->
         given = [problem.to_x(problem.to_traits(x)) for x in starts]
         return answer._replace(x=problem.best_of([answer.x, *given]))  # it may have been cut short
     if isinstance(problem, MaxClique) and problem.independent and problem.is_sparse:
-        from populace.solving.cliques.sparse_sets import search_as_qubo
+        from populace.solving.cliques.sparse_sets import search_sparse_set
 
-        return search_as_qubo(problem, budget, goal, starts)
+        return search_sparse_set(problem, budget, goal, starts)
     heuristic = _heuristic(problem)
     if heuristic is None:
         from populace.solving.generic.search import search

@@ -1,7 +1,6 @@
 """The last word on validity: every part is within the cap, and none is empty."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from populace.partitioning.refinement.trading import trade
 _GIANT = 4  # times the average vertex
 _TRADES = 8  # rounds, while the overloaded parts are few or getting fewer
 _FEW_PARTS = 8
+_LEAST_SECONDS = 0.05  # for trading, however late it is
 
 
 def finished(graph: Csr, parts: Array, balance: Balance, budget: Budget) -> Draft:
@@ -44,14 +44,19 @@ def repair(draft: Draft, balance: Balance, budget: Budget) -> None:
 
 def _force(draft: Draft, balance: Balance, budget: Budget) -> None:
     """Ever harsher ways to be rid of the overload."""
-    graph, state, given_up = draft.graph, draft.state, partial(budget.given_up, budget.seconds)
+    graph, state, began = draft.graph, draft.state, budget.seconds
+    allowed = max(_LEAST_SECONDS, budget.seconds_left / 4)  # packing may need the rest
+
+    def given_up() -> bool:
+        return budget.given_up(began) or budget.seconds > began + allowed
+
     # While a part is too heavy, some other has room for any vertex up to this weight.
     light = (exact_sum(balance.caps) - balance.total) // (balance.k - 1) + 1
     heavy = np.flatnonzero(graph.vertex_weights > light)
     before = math.inf
     for _ in range(_TRADES if len(heavy) else 0):
         over = int(np.count_nonzero(state.weights > state.caps))
-        if not over or over > max(_FEW_PARTS, 0.75 * before):
+        if not over or given_up() or over > max(_FEW_PARTS, 0.75 * before):
             break
         trade(graph, state, given_up)
         draft.forget_boundary()

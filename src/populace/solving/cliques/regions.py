@@ -1,25 +1,30 @@
 """Which vertices the walk is given: all of a dense graph, and pieces of a sparse one.
 
 A clique lies among the later neighbours of its first vertex, and in degeneracy order those are
-few.
+few. An independent set is improved in one ball of vertices after another, with the rest held.
 """
 
 import numpy as np
 
 from populace.arrays import Array
 from populace.jit import kernel, view
+from populace.jit.random import below
 from populace.problems.max_clique import Rivalry
 from populace.pulse import Pulse, beat
 from populace.solving.cliques.walk import (
     BEST_MEMBERS,
     BEST_WEIGHT,
+    SIZE,
     Region,
     add,
     clear,
     empty,
     walk,
 )
-from populace.solving.record import Record
+from populace.solving.record import Record, offer, touch
+
+BALL = 190
+_BALL_ROUNDS = 60
 
 
 @view
@@ -45,6 +50,32 @@ def _enter(graph: Rivalry, region: Region, size: int, places: Array) -> int:
     return work
 
 
+@kernel(inner=True)
+def _improve(
+    region: Region,
+    chosen: Array,
+    rounds: int,
+    goal: float,
+    rng: Array,
+    record: Record,
+    pulse: Pulse,
+) -> None:
+    """Walk from the region's chosen vertices, and choose the best that was met instead."""
+    vertices, outside = region.vertices[: region.counters[SIZE]], record.cost[0]
+    for place, v in enumerate(vertices):
+        if chosen[v]:
+            add(region, place)
+            outside += region.weights[place]
+    walk(region, rounds, outside - goal, rng, pulse)
+    for v in vertices:
+        chosen[v] = 0
+        touch(record, v)
+    for place in region.best[: region.counters[BEST_MEMBERS]]:
+        chosen[vertices[place]] = 1
+    record.cost[0] = np.inf
+    offer(record, chosen, outside - region.totals[BEST_WEIGHT])
+
+
 @kernel(allocates=True)
 def search_all(
     graph: Rivalry,
@@ -58,13 +89,47 @@ def search_all(
     for v in range(len(chosen)):
         region.vertices[v] = v
     _enter(graph, region, len(chosen), np.zeros(len(chosen), np.int32))
-    for v in range(len(chosen)):
-        if chosen[v]:
-            add(region, v)
-    walk(region, 2**62, -goal, rng, pulse)
-    record.traits[:], record.cost[0] = 0, -region.totals[BEST_WEIGHT]
-    for v in region.best[: region.counters[BEST_MEMBERS]]:
-        record.traits[v] = 1
+    _improve(region, chosen, 2**62, goal, rng, record, pulse)
+
+
+@kernel(inline=True)
+def _ball(graph: Rivalry, root: int, chosen: Array, inside: Array, vertices: Array) -> int:
+    """List those near the root that no chosen vertex beyond them rules out."""
+    vertices[0], inside[root], size, visited = root, 1, 1, 0
+    while visited < size < BALL:
+        for u in _neighbours(graph, vertices[visited]):
+            if not inside[u] and size < BALL:
+                vertices[size], inside[u], size = u, 1, size + 1
+        visited += 1
+    kept = 0
+    for place in range(size):
+        v, free = vertices[place], True
+        for u in _neighbours(graph, v):
+            if chosen[u] and not inside[u]:
+                free = False
+                break
+        vertices[place], vertices[kept], kept = vertices[kept], v, kept + free
+    for v in vertices[:size]:
+        inside[v] = 0
+    return kept
+
+
+@kernel(allocates=True)
+def search_balls(
+    graph: Rivalry,
+    region: Region,
+    chosen: Array,
+    goal: float,
+    rng: Array,
+    record: Record,
+    pulse: Pulse,
+) -> None:
+    places, work = np.zeros(len(chosen), np.int32), 0
+    while record.cost[0] > goal and beat(pulse, work + 20 * BALL):
+        size = _ball(graph, below(rng, len(chosen)), chosen, places, region.vertices)
+        work = _enter(graph, region, size, places)
+        if size:
+            _improve(region, chosen, 1 + _BALL_ROUNDS * size // BALL, goal, rng, record, pulse)
 
 
 @kernel(allocates=True)

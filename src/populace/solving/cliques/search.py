@@ -31,6 +31,8 @@ class CliqueSearch(Heuristic):
         self.sweep_work = 2 * arcs + 20 * n
         self.first_work = max(self.first_work, (4 if self.whole else 30) * self.sweep_work)
         self.planned_work = max(min(10**9, 2 * 10**6 * n), 12 * self.first_work)
+        if problem.independent and not self.whole:
+            self.attempts = 1  # each goes on from the champion, so more would add little
 
     @cached_property
     def _later(self) -> tuple[Rivalry, Array]:
@@ -43,7 +45,7 @@ class CliqueSearch(Heuristic):
         return graph._replace(starts=starts, neighbours=neighbours), order[::-1]
 
     def bound(self) -> float:
-        if self.whole:
+        if self.whole or self.problem.independent:
             return -float(self.graph.weights.sum())
         starts, neighbours, weights, _ = self._later[0]
         owners = owners_of(starts)
@@ -64,8 +66,9 @@ class CliqueSearch(Heuristic):
     def attempt(self, attempt: Attempt) -> Scored:
         if attempt.champion is None or self.whole:
             generations = int(_PROPOSING_SHARE * attempt.work / self.sweep_work)
+            fewest = _FEWEST_GENERATIONS if self.attempts > 1 else _MOST_GENERATIONS // 2
             ((cost, chosen),) = self.propose(
-                attempt, min(max(generations, _FEWEST_GENERATIONS), _MOST_GENERATIONS)
+                attempt, min(max(generations, fewest), _MOST_GENERATIONS)
             )
         else:
             cost, chosen = self.scored(attempt.champion)
@@ -73,12 +76,14 @@ class CliqueSearch(Heuristic):
             return cost, chosen
         # A byte counts conflicts quickest. A clique that outgrows it gets more room next time.
         largest = max(chosen.sum(), 0 if attempt.champion is None else attempt.champion.sum())
-        tally = np.uint8 if largest < 150 else np.int32
+        tally = np.uint8 if largest < 150 or self.attempts == 1 else np.int32
         with attempt.walking(chosen) as (record, pulse):
             record.cost[0], common = cost, (attempt.goal, attempt.stream(), record, pulse)
             if self.whole:
                 check_memory("the table of conflicts", len(chosen) ** 2)
                 regions.search_all(self.graph, new_region(len(chosen), tally), chosen, *common)
+            elif self.problem.independent:
+                regions.search_balls(self.graph, new_region(regions.BALL, tally), chosen, *common)
             else:
                 later, roots = self._later
                 region = new_region(int(np.diff(later.starts).max()), tally)

@@ -1,6 +1,7 @@
-"""An independent set of a large, sparse graph, which is found best as a QUBO.
+"""An independent set of a large, sparse graph: first as a QUBO, and then ball by ball.
 
-Reduction then solves trees and fringes exactly, and annealing orders the graph as a whole.
+Reduction solves trees and fringes exactly, and annealing orders the graph as a whole. The walk does
+better where neighbourhoods are nearly cliques.
 """
 
 import numpy as np
@@ -12,10 +13,24 @@ from populace.problems.base import Answer
 from populace.problems.coefficients import indexed
 from populace.problems.max_clique import MaxClique
 from populace.problems.qubo import QUBO
+from populace.solving.cliques.search import CliqueSearch
 from populace.solving.quadratic.search import search
+from populace.solving.restarts import restart
+
+_QUBO_SHARE = 0.6
 
 
-def search_as_qubo(problem: MaxClique, budget: Budget, goal: float, starts: list[Array]) -> Answer:
+def search_sparse_set(
+    problem: MaxClique, budget: Budget, goal: float, starts: list[Array]
+) -> Answer:
+    with budget.first_stage(_QUBO_SHARE):
+        answer = _as_qubo(problem, budget, goal, starts)
+    if answer.stop in ("optimal", "target") or budget.spent():
+        return answer
+    return restart(CliqueSearch(problem), budget, goal, [answer.x])
+
+
+def _as_qubo(problem: MaxClique, budget: Budget, goal: float, starts: list[Array]) -> Answer:
     """An edge costs what its lighter end weighs, so dropping that end never loses."""
     graph, vertices = problem.graph, np.arange(problem.n_variables, dtype=np.int32)
     owners, weights = owners_of(graph._starts), graph.vertex_weights
@@ -25,4 +40,5 @@ def search_as_qubo(problem: MaxClique, budget: Budget, goal: float, starts: list
     values = np.append(weights, -np.minimum(weights[ends], weights[others]))
     qubo = QUBO(indexed("weights", range(len(vertices)), rows, columns, values), maximize=True)
     answer = search(qubo, budget, qubo.to_cost(-goal) + qubo.resolution, starts, 1)
-    return answer._replace(x=problem.to_x(answer.x))
+    stop = answer.stop if answer.stop == "target" else budget.stop or answer.stop
+    return Answer(problem.to_x(answer.x), stop, {})

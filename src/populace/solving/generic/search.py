@@ -28,6 +28,9 @@ _STALE_GENERATIONS = 2
 _FAVOUR = 2  # how much more is given to walks or to populations, whichever gained last
 _COLD_SHARE = 0.3  # of the walks
 _UNLIMITED = 2**60
+_FILLS = np.array(
+    [0, 1, 1 / 16, 15 / 16, 1 / 4, 3 / 4]
+)  # the mean value, as a share of the largest
 
 
 def search(problem: Problem, budget: Budget, goal: float, starts: list[Array]) -> Answer:
@@ -88,6 +91,12 @@ class _Search:
         if starts:
             strings = self.alphabet.pack(np.array([*map(self.problem.to_traits, starts)]))
         self._phase(phases.be_born, strings, None, self._charge, self.n, not starts)
+        if self.cost == math.inf and self.problem.evaluations_left() >= len(_FILLS) * self._charge:
+            # Limits such as a capacity rule out nearly all random strings, but not the extremes.
+            traits = self.rng.binomial(self.alphabet.counts - 1, _FILLS[:, None])
+            self._phase(
+                phases.be_born, self.alphabet.pack(traits), None, self._charge, self.n, False
+            )
         idle = 0
         while idle < _OPENING_PATIENCE and not self._stop():
             idle = 0 if self._walk(1, 3 * self._sweep, may_heat=False) else idle + 1

@@ -56,7 +56,8 @@ def end(model: Any, trials: Trials, string: Array) -> Any:
     if not trials.counters[_UNSAVED]:
         copy_string(trials.strings[BEST], trials.strings[CURRENT])
     copy_string(trials.strings[CURRENT], string)
-    return assess(model, trials.strings, CURRENT) if trials.incremental else trials.costs[BEST]
+    cost = assess(model, trials.strings, CURRENT) if trials.incremental else trials.costs[BEST]
+    return cost if cost < np.inf else trials.costs[BEST]  # as when a black box has just failed
 
 
 @kernel(inline=True)

@@ -73,7 +73,7 @@ class Glass:
     def rounded(self) -> Rounded:
         starts, neighbours, _ = self.exact
         if self.density > _DENSE_FROM:
-            table = self._table(self._scaled, np.float32, _UNROLL)
+            table = self.table(self._scaled, np.float32, _UNROLL)
             rows = np.arange(0, table.size + 1, table.shape[1], dtype=np.int32)
             return Rounded(rows, np.empty(0, np.int32), table.ravel())
         odd = np.diff(starts) % 2
@@ -86,10 +86,11 @@ class Glass:
         """The exact couplings as padded rows, or no rows where adding a sparse one is quicker."""
         dtype = np.float32 if _exact_in_float32(self.exact) else np.float64
         if self.density > _DENSE_ROWS_FROM:
-            return self._table(self.exact.values, dtype, ROW_MULTIPLE)
+            return self.table(self.exact.values, dtype, ROW_MULTIPLE)
         return np.empty((0, round_up(self.n, ROW_MULTIPLE)), dtype)
 
-    def _table(self, values: Array, dtype: Any, multiple: int) -> Array:
+    def table(self, values: Array, dtype: Any, multiple: int) -> Array:
+        """A value for each arc, as a matrix whose rows are padded to a multiple."""
         table = aligned_zeros((self.n, round_up(self.n, multiple)), dtype)
         _scatter(self.exact, values, table)
         return table

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from populace.solving.quadratic.reduction import Reduction
 _EXACT_UP_TO = 23  # spins, after reduction
 _TABU_FIRST_UP_TO = 300
 _ISLANDS = 2  # without a time limit, where threads must not affect the answer
+_ROUNDS, _LONGER, _ROUNDS_UP_TO = 3, 4, 400  # of islands, while they disagree on so few spins
 _BYTES_PER_SPIN = 300  # on each island
 _ISLAND_MEMORY = 2**32
 _FINISHING_SECONDS_PER_ARC, _SOLUTION_SECONDS_PER_ARC = 5e-8, 5e-9
@@ -91,6 +93,11 @@ def _solve_exactly(
     return np.array([small.to_spins(row) for row in (x, *others)]), stop
 
 
+def _agree(elites: list[Elite]) -> bool:
+    """What two searches found apart is probably the best."""
+    return len(elites) > 1 and math.isclose(elites[0].energy, elites[1].energy, rel_tol=1e-14)
+
+
 def _explore(
     glass: Glass,
     starts: Array,
@@ -106,21 +113,28 @@ def _explore(
     else:
         sweeps = min(40 * glass.n, 4000, max(300, 2e9 / glass.sweep_work))
         allowance, islands = max(sweeps * glass.sweep_work, 1e5 * min(glass.n, 300)), _ISLANDS
-    race = Race(budget, islands, goal, to_value)
+    rounds = _ROUNDS if allowance < math.inf and glass.n <= _ROUNDS_UP_TO else 1
+    elites: list[Elite] = []
 
-    def explore(index: int) -> Elite:
-        elite = Elite(glass, count, stream(budget.seed, index))
+    def explore(race: Race, done: int, task: int) -> Elite:
+        elite = Elite(glass, count, stream(budget.seed, done * islands + task))
 
         def carry_on(fraction: float) -> bool:
-            race.report(index, elite.energy, min(1.0, fraction))
-            return elite.energy > goal and race.matters(index)
+            race.report(task, elite.energy, min(1.0, fraction))
+            return elite.energy > goal and race.matters(task)
 
-        rng = numpy_stream(budget.seed, index)
-        Island(glass, elite, allowance, rng, budget, carry_on).run(starts, goal)
+        rng = numpy_stream(budget.seed, done * islands + task)
+        Island(glass, elite, allowance * _LONGER**done, rng, budget, carry_on).run(starts, goal)
         carry_on(1.0)
         return elite
 
-    first, *others = sorted(race.run(explore), key=lambda elite: elite.energy)
+    for done in range(rounds):
+        best = elites[0].energy if elites else math.inf
+        race = Race(budget, islands, goal, to_value, best, (done / rounds, (done + 1) / rounds))
+        elites = sorted(elites + race.run(partial(explore, race, done)), key=lambda e: e.energy)
+        if elites[0].energy <= goal or budget.spent() or _agree(elites):
+            break
+    first, *others = elites
     for elite in others:
         if not budget.overdue:
             first.learn_from(elite.best)
