@@ -51,6 +51,7 @@ def _partitions(weight: float) -> None:
     populace.partition(mesh, 3, fixed={0: 1, 599: 1, 300: 1}, contiguous=True, preset="fast")
     for method in ("replicator", "multilevel-spectral"):
         populace.partition(mesh, 2, method=method)
+    populace.partition(mesh, 8, 0, vertex_weights=1000 + 7 * np.arange(600), preset="fast")
     with contextlib.suppress(populace.InputError):
         populace.partition(mesh[:7, :7], 3, 0, vertex_weights=[5, 5, 4, 4, 3, 3, 3])
 

@@ -40,10 +40,8 @@ def shrunk(values: Array) -> tuple[Array, list[Penalty]]:
     rest, others = shrunk(_remainders(values, unit))
     smaller = _MARGIN * np.abs(rest).sum()
     units = np.rint(values / unit).astype(values.dtype)
-    return units * smaller + rest, [
-        Penalty(Fraction(unit.item()), Fraction(smaller.item())),
-        *others,
-    ]
+    penalty = Penalty(Fraction(unit.item()), Fraction(smaller.item()))
+    return units * smaller + rest, [penalty, *others]
 
 
 def _common_unit(values: Array, unit: Any, least: float) -> Any:

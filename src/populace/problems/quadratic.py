@@ -24,7 +24,7 @@ from populace.problems.couplings import Couplings, coupled
 from populace.problems.penalties import Penalty, extremes, from_shrunk, shrunk, to_shrunk
 from populace.problems.strings import trait
 
-_BLUR = 1e-6
+_BLUR = 1e-6  # the share of a value that rounding may hide in a proof
 
 
 class SpinModel(NamedTuple):

@@ -40,10 +40,9 @@ class GroupSearch(Heuristic):
         self.strength = max(1e-9, float(np.sqrt(scaled @ scaled / couplings.n)))
         # With no more groups than values, penalties often make the values a permutation.
         counts = problem.alphabet.counts
-        swaps = len(counts) <= counts.min() == counts.max() and couplings.n <= _SCANNED
-        self.table = (
-            self.glass.table(couplings.values, np.float64, 1) if swaps else np.empty((0, 0))
-        )
+        self.table = np.empty((0, 0))
+        if len(counts) <= counts.min() == counts.max() and couplings.n <= _SCANNED:
+            self.table = self.glass.table(couplings.values, np.float64, 1)
 
     def propose(self, attempt: Attempt, generations: int) -> Iterator[Scored]:
         firsts, proportions = self.problem.firsts, self.glass.lanes()
@@ -142,14 +141,21 @@ def _best_swap(walk: _Walk, move: int, record_gap: float, best: float) -> tuple[
 
 @kernel(inner=True)
 def _choose(
-    couplings: Couplings, walk: _Walk, group: int, value: int, barred_until: int, record: Record
-) -> tuple[float, int]:
-    """Returns the rise in cost, and the work."""
+    couplings: Couplings,
+    walk: _Walk,
+    group: int,
+    value: int,
+    bar: int,
+    record: Record,
+    pulse: Pulse,
+) -> float:
+    """Bar the group's old option until that move. Returns the rise in cost."""
     old, new = walk.firsts[group] + walk.traits[group], walk.firsts[group] + value
-    rise = walk.fields[new] - walk.fields[old]
-    walk.barred_until[old], walk.traits[group] = barred_until, value
+    rise: float = walk.fields[new] - walk.fields[old]
+    walk.barred_until[old], walk.traits[group] = bar, value
     touch(record, group)
-    return rise, _add(couplings, walk.fields, old, -1.0) + _add(couplings, walk.fields, new, 1.0)
+    beat(pulse, _add(couplings, walk.fields, old, -1.0) + _add(couplings, walk.fields, new, 1.0))
+    return rise
 
 
 @kernel
@@ -168,16 +174,15 @@ def _search(
         cost += fields[firsts[group] + value]
         _add(couplings, fields, firsts[group] + value, 1.0)
     offer(record, traits, cost)
-    while record.cost[0] > goal and beat(pulse, 30 + work):
+    while record.cost[0] > goal and beat(pulse, 30 + work + 2 * len(walk.table)):
         move += 1
         group, new, rise, work = _best_move(walk, move, record.cost[0] - cost, rng)
         g, h = _best_swap(walk, move, record.cost[0] - cost, rise)
-        changes = (group, new - firsts[max(group, 0)]), (-1, 0)
+        bar = move + 2 + tenure + below(rng, _RANDOM_TENURE)
         if g >= 0:
-            changes = (g, traits[h]), (h, traits[g])
-        for group, value in changes:
-            if group >= 0:
-                until = move + 2 + tenure + below(rng, _RANDOM_TENURE)
-                rise, arcs = _choose(couplings, walk, group, value, until, record)
-                cost, work = cost + rise, work + arcs + len(walk.table)
+            value = traits[g]
+            cost += _choose(couplings, walk, g, traits[h], bar, record, pulse)
+            cost += _choose(couplings, walk, h, value, bar, record, pulse)
+        elif group >= 0:
+            cost += _choose(couplings, walk, group, new - firsts[group], bar, record, pulse)
         offer(record, traits, cost)

@@ -28,9 +28,7 @@ _STALE_GENERATIONS = 2
 _FAVOUR = 2  # how much more is given to walks or to populations, whichever gained last
 _COLD_SHARE = 0.3  # of the walks
 _UNLIMITED = 2**60
-_FILLS = np.array(
-    [0, 1, 1 / 16, 15 / 16, 1 / 4, 3 / 4]
-)  # the mean value, as a share of the largest
+_FILLS = np.array([0, 1, 1 / 16, 15 / 16, 1 / 4, 3 / 4])  # mean values, as shares of the largest
 
 
 def search(problem: Problem, budget: Budget, goal: float, starts: list[Array]) -> Answer:
@@ -94,9 +92,8 @@ class _Search:
         if self.cost == math.inf and self.problem.evaluations_left() >= len(_FILLS) * self._charge:
             # Limits such as a capacity rule out nearly all random strings, but not the extremes.
             traits = self.rng.binomial(self.alphabet.counts - 1, _FILLS[:, None])
-            self._phase(
-                phases.be_born, self.alphabet.pack(traits), None, self._charge, self.n, False
-            )
+            strings = self.alphabet.pack(traits)
+            self._phase(phases.be_born, strings, None, self._charge, self.n, False)
         idle = 0
         while idle < _OPENING_PATIENCE and not self._stop():
             idle = 0 if self._walk(1, 3 * self._sweep, may_heat=False) else idle + 1
