@@ -3,6 +3,7 @@
 import argparse
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -28,6 +29,13 @@ def timed(call, *args, **options):
     start = time.perf_counter()
     result = call(*args, **options)
     return result, time.perf_counter() - start
+
+
+def side_by_side(job):
+    """Two jobs that share nothing show the most that the machine's second core can give."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(job)
+        job()
 
 
 def geometric_mean(values):

@@ -1,8 +1,9 @@
 """Max-Cut on Gset: the gap to the best-known cuts, beside annealers given ten times as long."""
 
+from functools import partial
 from unittest.mock import patch
 
-from common import best_known, header, np, parser, row, timed
+from common import best_known, header, np, parser, row, side_by_side, timed
 from maxcut_peers import PEERS
 from scipy import sparse
 
@@ -103,11 +104,13 @@ def records(instances, seconds):
 
 
 def threads(instances):
+    header("Without a time limit", "Seconds", "Two threads", "Two jobs")
     for number in (22, 55, 81):
-        problem = instances[number].problem()
-        runs = [[timed(populace.solve, problem, threads=t)[1] for t in (1, 2)] for _ in range(9)]
-        one, two = np.median(runs, axis=0)
-        print(f"G{number} without a time limit: {one:.2f} s, and two threads give {one / two:.2f}")
+        solve = partial(populace.solve, instances[number].problem())
+        alone, shared = partial(solve, threads=1), partial(solve, threads=2)
+        calls = alone, shared, partial(side_by_side, alone)
+        one, two, both = np.median([[timed(call)[1] for call in calls] for _ in range(9)], axis=0)
+        row(f"G{number}", one, one / two, 2 * one / both)
 
 
 if __name__ == "__main__":

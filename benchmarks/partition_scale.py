@@ -8,11 +8,10 @@ import re
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from common import checked_cut, geometric_mean, header, np, parser, row, timed
+from common import checked_cut, geometric_mean, header, np, parser, row, side_by_side, timed
 from partition_peers import PEERS
 from scipy import sparse
 
@@ -48,13 +47,6 @@ def with_memory(call, *args, **options):
     before = megabytes("VmRSS")
     result = call(*args, **options)
     return result, megabytes("VmHWM") - before
-
-
-def side_by_side(job):
-    """Two jobs that share nothing show the most that the machine's second core can give."""
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(job)
-        job()
 
 
 def compare(graph, k, seeds):
