@@ -154,7 +154,8 @@ class Quadratic(Problem):
         return rounding_error(values, 2 * (pairs + float(np.abs(fields).sum())) + constants)
 
     def blurs(self, value: float) -> bool:
-        return self.resolution > _BLUR * max(abs(value), extremes(self.terms.values)[0])
+        coarse = self.resolution > _BLUR * abs(value)
+        return coarse and self.resolution > _BLUR * extremes(self.terms.values)[0]
 
     @cached_property
     def _model(self) -> SpinModel:

@@ -1,6 +1,7 @@
 """QUBOs with one-hot groups: replicators on a simplex for each group, then tabu search."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,11 +39,14 @@ class GroupSearch(Heuristic):
         pairs = (couplings.neighbours < couplings.n - 1) & (couplings.owners() < couplings.n - 1)
         scaled = couplings.values[pairs] / np.abs(couplings.values).max(initial=1e-300)
         self.strength = max(1e-9, float(np.sqrt(scaled @ scaled / couplings.n)))
-        # With no more groups than values, penalties often make the values a permutation.
-        counts = problem.alphabet.counts
-        self.table = np.empty((0, 0))
+
+    @cached_property
+    def table(self) -> Array:
+        """With no more groups than values, penalties often make the values a permutation."""
+        counts, couplings = self.problem.alphabet.counts, self.problem.couplings
         if len(counts) <= counts.min() == counts.max() and couplings.n <= _SCANNED:
-            self.table = self.glass.table(couplings.values, np.float64, 1)
+            return self.glass.table(couplings.values, np.float64, 1)
+        return np.empty((0, 0))
 
     def propose(self, attempt: Attempt, generations: int) -> Iterator[Scored]:
         firsts, proportions = self.problem.firsts, self.glass.lanes()

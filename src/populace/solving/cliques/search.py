@@ -66,9 +66,8 @@ class CliqueSearch(Heuristic):
     def attempt(self, attempt: Attempt) -> Scored:
         if attempt.champion is None or self.whole:
             generations = int(_PROPOSING_SHARE * attempt.work / self.sweep_work)
-            fewest = _FEWEST_GENERATIONS if self.attempts > 1 else _MOST_GENERATIONS // 2
             ((cost, chosen),) = self.propose(
-                attempt, min(max(generations, fewest), _MOST_GENERATIONS)
+                attempt, min(max(generations, _FEWEST_GENERATIONS), _MOST_GENERATIONS)
             )
         else:
             cost, chosen = self.scored(attempt.champion)
